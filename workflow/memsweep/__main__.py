@@ -1,0 +1,3 @@
+from memsweep.cli import main
+
+main()
