@@ -1,0 +1,146 @@
+#!/usr/bin/env bash
+# Install what the full test suite needs on Debian 12 or 13. Run as root; a second run changes nothing.
+#
+#   envs/install-test-tools.sh PREFIX && export MEMSWEEP_TEST_TOOLS=PREFIX
+#
+#   PREFIX/rocm                  compiles and links for AMD GPUs, laid out like /opt/rocm
+#   PREFIX/hip-python            for PYTHONPATH; built for $PYTHON (default: python3)
+#   PREFIX/environment-modules   Tcl modules, which Debian will not install beside Lmod; source init/bash
+#
+# What this machine cannot have is left out with a line that says so, and its tests skip.
+set -euo pipefail
+
+[[ $# -eq 1 ]] || { echo "usage: $0 PREFIX" >&2; exit 2; }
+mkdir -p "$1"
+prefix=$(realpath "$1")
+python=${PYTHON:-python3}
+llvm=/usr/lib/llvm-19
+rocm_version=6.3.3
+scratch=$(mktemp -d)
+chmod 755 "$scratch"
+trap 'rm -rf "$scratch"' EXIT
+
+installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+update_apt() { [[ -e $scratch/updated ]] || { apt-get -qq update || true; touch "$scratch/updated"; }; }
+
+install_debian_packages() {
+    local package missing=() kokkos=libkokkos-dev
+    grep -q '^12' /etc/debian_version && kokkos=libtrilinos-kokkos-dev
+    for package in slurmctld slurmd slurm-client munge lmod tcl clang-19 lld-19 llvm-19 clang-tools-19 \
+        libomp-19-dev "$kokkos" chromium chromium-driver fonts-dejavu-core make g++ python3-venv patchelf; do
+        installed "$package" || missing+=("$package")
+    done
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    update_apt
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-install-recommends \
+        "${missing[@]}" >/dev/null
+}
+
+# unpack PACKAGE FOLDER [apt options]: a package's files, without installing it.
+unpack() {
+    (cd "$scratch" && apt-get -qq -o APT::Sandbox::User=root "${@:3}" download "$1")
+    dpkg-deb -x "$scratch/$1"_*.deb "$2"
+}
+
+install_environment_modules() {
+    local home=$prefix/environment-modules files=$scratch/modules
+    [[ ! -e $home/init/bash ]] || return 0
+    update_apt
+    unpack environment-modules "$files"
+    mkdir -p "$home/libexec" "$home/etc" "$home/init"
+    find "$files/usr" -type f \( -name modulecmd.tcl -o -name libtclenvmodules.so \) -exec cp {} "$home/libexec" \;
+    cp "$files"/usr/share/modules/init/{sh,bash,bash_completion} "$home/init"
+    sed -E -i -e "s#/usr/lib[a-z0-9_/-]*/(modulecmd\.tcl|libtclenvmodules\.so)#$home/libexec/\1#g" \
+        -e "s#/usr/share/modules#$home#g" -e "s#/etc/environment-modules#$home/etc#g" \
+        "$home/libexec/modulecmd.tcl" "$home"/init/*
+}
+
+# Debian 12's own HIP headers are too old for gfx942, so both releases take Debian 13's, through a private apt state.
+unpack_hip_headers() {
+    local mirror state=$scratch/apt
+    update_apt
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    mkdir -p "$state/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$state/sources.list"
+    local options=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/nonexistent
+        -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state")
+    apt-get -qq "${options[@]}" update
+    unpack libamdhip64-dev "$1" "${options[@]}"
+}
+
+# wrapper NAME COMPILER [options]. Options in a configuration file draw no warning where they go unused.
+wrapper() {
+    printf '#!/bin/sh\nexec %s --config="%s" %s "$@"\n' "$llvm/bin/$2" "$prefix/rocm/clang.cfg" "${*:3}" \
+        >"$prefix/rocm/bin/$1"
+    chmod +x "$prefix/rocm/bin/$1"
+}
+
+install_rocm() {
+    local rocm=$prefix/rocm runtime=$prefix/rocm-runtime library
+    [[ ! -e $rocm/.info/version ]] || return 0
+    if [[ $(uname -m) != x86_64 ]] || ! command -v micromamba >/dev/null; then
+        echo "left out: $rocm (it needs x86-64 and micromamba)"
+        return 0
+    fi
+    rm -rf "$rocm" "$runtime"
+    micromamba create -q -y -p "$runtime" -c conda-forge rocm-device-libs=6.4.3 "hip-runtime-amd=$rocm_version"
+    unpack_hip_headers "$scratch/hip"
+    mkdir -p "$rocm"/{bin,lib,amdgcn,share/hip,.info}
+    cp -r "$scratch/hip/usr/include" "$rocm"
+    sed -nE 's/^#define (HIP_VERSION_(MAJOR|MINOR|PATCH)) +/\1=/p' "$rocm/include/hip/hip_version.h" \
+        >"$rocm/share/hip/version"
+    ln -s "$runtime/lib/amdgcn/bitcode" "$rocm/amdgcn/bitcode"
+    ln -s "$llvm" "$rocm/llvm"
+
+    # Only HIP's libraries and the C++ runtime that they need, so that lib/ is safe on LD_LIBRARY_PATH.
+    cp -P "$runtime"/lib/lib{amdhip64,hiprtc,hiprtc-builtins,stdc++,gcc_s}.so.* "$rocm/lib"
+    for library in amdhip64 hiprtc; do
+        ln -s "lib$library.so.${rocm_version%%.*}" "$rocm/lib/lib$library.so"
+        patchelf --set-rpath "$runtime/lib" "$rocm/lib/lib$library.so"
+    done
+
+    cat >"$rocm/clang.cfg" <<CONFIG
+--rocm-path=<CFGDIR>
+-isystem <CFGDIR>/include
+-L<CFGDIR>/lib
+-Wl,--allow-shlib-undefined,-rpath,<CFGDIR>/lib,-rpath,$llvm/lib
+CONFIG
+    wrapper amdclang clang
+    wrapper amdclang++ clang++
+    # hipcc reads C++ sources as HIP, optimises by default and links the runtime.
+    cat >"$rocm/bin/hipcc" <<'HIPCC'
+#!/bin/bash
+arguments=(-O3 -D__HIP_PLATFORM_AMD__ --start-no-unused-arguments --hip-link --end-no-unused-arguments)
+for argument; do
+    case $argument in
+        -*) arguments+=("$argument") ;;
+        *.cpp | *.cc | *.cxx | *.cu | *.hip) arguments+=(-x hip "$argument") ;;
+        *.o | *.a | *.so) [[ ${arguments[-1]} =~ ^-(o|MT|MQ)$ ]] || arguments+=(-x none)
+            arguments+=("$argument") ;;
+        *) arguments+=("$argument") ;;
+    esac
+done
+exec "$(dirname "$(realpath "$0")")/amdclang++" "${arguments[@]}"
+HIPCC
+    chmod +x "$rocm/bin/hipcc"
+    echo "$rocm_version" >"$rocm/.info/version"
+}
+
+install_hip_python() {
+    local folder=$prefix/hip-python tag
+    tag=$("$python" -c 'import sys; print(sys.implementation.cache_tag)')
+    [[ ! -e $folder/.$tag ]] || return 0
+    rm -rf "$folder"
+    if [[ -d $prefix/rocm ]] && "$python" -m venv "$scratch/venv" &&
+        "$scratch/venv/bin/pip" -q install --only-binary :all: --target "$folder" "hip-python==$rocm_version.*"; then
+        touch "$folder/.$tag"
+    else
+        echo "left out: $folder (it needs $prefix/rocm and a hip-python $rocm_version wheel for $tag)"
+    fi
+}
+
+install_debian_packages
+install_environment_modules
+install_rocm
+install_hip_python

@@ -1,0 +1,32 @@
+"""The real AMD compilers and hip-python that envs/install-test-tools.sh lays out. They need no GPU."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+TARGETS = ("gfx90a", "gfx942")
+
+
+def tool(name):
+    """A folder under $MEMSWEEP_TEST_TOOLS; the test skips without it."""
+    tools = os.environ.get("MEMSWEEP_TEST_TOOLS")
+    if not tools or not (Path(tools) / name).is_dir():
+        pytest.skip(f"no {name} under MEMSWEEP_TEST_TOOLS: run envs/install-test-tools.sh")
+    return Path(tools) / name
+
+
+def prefix():
+    """A tree like /opt/rocm, whose amdclang++, amdclang and hipcc compile and link for TARGETS."""
+    return tool("rocm")
+
+
+def environment():
+    """This process's environment as a site's rocm module would leave it."""
+    rocm = prefix()
+    return {
+        **os.environ,
+        "ROCM_PATH": str(rocm),
+        "PATH": f"{rocm / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "LD_LIBRARY_PATH": str(rocm / "lib"),
+    }
