@@ -24,10 +24,10 @@ installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == i
 update_apt() { [[ -e $scratch/updated ]] || { apt-get -qq update || true; touch "$scratch/updated"; }; }
 
 install_debian_packages() {
-    local package missing=() kokkos=libkokkos-dev
-    grep -q '^12' /etc/debian_version && kokkos=libtrilinos-kokkos-dev
+    local package missing=()
     for package in slurmctld slurmd slurm-client munge lmod tcl clang-19 lld-19 llvm-19 clang-tools-19 \
-        libomp-19-dev "$kokkos" chromium chromium-driver fonts-dejavu-core make g++ python3-venv patchelf; do
+        libomp-19-dev libtrilinos-kokkos-dev chromium chromium-driver fonts-dejavu-core make g++ python3-venv \
+        patchelf; do
         installed "$package" || missing+=("$package")
     done
     [[ ${#missing[@]} -gt 0 ]] || return 0
