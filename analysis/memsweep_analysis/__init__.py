@@ -1,1 +1,17 @@
-"""The analysis half of memsweep."""
+"""The analysis half of memsweep. `load` is its public name; all others are internal."""
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["load"]
+
+
+def load(campaign: str | os.PathLike[str]) -> "pd.DataFrame":
+    """The results.csv of the campaign in that folder, as a DataFrame."""
+    # Imported here, so that reading a log with this package does not wait for pandas.
+    from memsweep_analysis import table
+
+    return table.load(campaign)
