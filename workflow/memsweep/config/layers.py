@@ -1,0 +1,114 @@
+"""Puts the config together: defaults, config/config.yaml, --configfile, --config."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from memsweep.config import text
+from memsweep.config.schema import Config
+from memsweep.config.section import Place, plain_key
+from memsweep.errors import InputError
+
+BASE_FILE = Path("config/config.yaml")
+_PLAIN_WORDS = {
+    "missing": "is required.",
+    "model_type": "must be a mapping of keys to values.",
+    "dict_type": "must be a mapping of keys to values.",
+    "string_type": "must be a single value.",
+    "too_short": "must not be empty.",
+    "string_pattern_mismatch": "is not a GPU request. Write gres: gpu:1 or gpu:TYPE:1; gpus: 1 or TYPE:1.",
+}
+
+
+def load(files: Sequence[Path] = (), settings: Sequence[str] = ()) -> Config:
+    """The one loader for the workflow and the command line. `settings` are the KEY=VALUE words of --config."""
+    layers = []
+    if gfxmodel := os.environ.get("AMDGPU_GFXMODEL", "").strip():
+        layers.append(text.Layer("the variable AMDGPU_GFXMODEL", {"amdgpu_gfxmodel": gfxmodel}))
+    layers += [_file(path) for path in (*([BASE_FILE] if BASE_FILE.is_file() else []), *files)]
+    layers += [_setting(setting) for setting in settings]
+    data: dict[str, Any] = {}
+    for layer in layers:
+        data = _merge(data, layer.data)
+    try:
+        config = Config.model_validate(data)
+    except ValidationError as error:
+        raise InputError(_explain(error.errors()[0], layers)) from None
+    for index, program in enumerate(config.programs):
+        if program.source and not Path(program.source).is_dir():
+            cause = f"{program.source} is not a folder. Give the program's folder, as seen from the working folder."
+            raise InputError(_message(("programs", index, "source"), cause, layers))
+    return config
+
+
+def dump(config: Config) -> str:
+    """YAML that loads as this config, whatever layers lie under it."""
+    data = config.model_dump(mode="json")
+    data["site"]["partitions"] = [each.model_dump(mode="json", exclude_none=True) for each in config.site.partitions]
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+
+
+def _file(path: Path) -> text.Layer:
+    try:
+        with path.open("rb") as file:
+            content = file.read(text.MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path given to --configfile.") from None
+    if len(content) > text.MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of 1 MiB for a config file.")
+    layer = text.parse(content, str(path))
+    if not isinstance(layer.data, dict | None):
+        raise InputError(f"{path}: a config file holds keys such as campaign:, site: and sweep:.")
+    layer.data = layer.data or {}
+    return layer
+
+
+def _setting(setting: str) -> text.Layer:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise InputError(f"--config {setting}: write KEY=VALUE, as in campaign=first-look.")
+    key = plain_key(key)
+    structured = value.lstrip().startswith(("{", "[", "'", '"'))
+    return text.Layer("--config", {key: text.parse(value, f"--config {key}", (key,)).data if structured else value})
+
+
+def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """As in Snakemake: mappings merge, and all else is replaced. A section whose keys are commented out stays."""
+    merged = dict(lower)
+    for key, value in upper.items():
+        if isinstance(lower.get(key), dict) and isinstance(value, dict | None):
+            value = _merge(lower[key], value or {})
+        merged[key] = value
+    return merged
+
+
+def _explain(error: ErrorDetails, layers: list[text.Layer]) -> str:
+    place = (*(part for part in error["loc"] if part != "[key]"), *error.get("ctx", {}).get("place", ()))
+    if error["type"] in _PLAIN_WORDS:
+        cause = _PLAIN_WORDS[error["type"]]
+    elif error["type"] in ("placed", "value_error"):
+        cause = error["msg"].removeprefix("Value error, ")
+    else:
+        typed = f"'{error['input']}': " if isinstance(error["input"], str) else ""
+        cause = f"{typed}{error['msg'].replace('Input should', 'it should')}."
+    return _message(place, cause, layers)
+
+
+def _message(place: Place, cause: str, layers: list[text.Layer]) -> str:
+    """Names the last layer that set this place, and the line."""
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    layer = max(reversed(layers), key=lambda each: _depth(each.data, place), default=text.Layer("config"))
+    line = next((layer.lines[place[:end]] for end in range(len(place), 0, -1) if place[:end] in layer.lines), None)
+    return f"{layer.source}{f', line {line}' if line else ''}: {path}: {cause}"
+
+
+def _depth(data: Any, place: Place) -> int:
+    """How far down the place this layer goes. A list replaces those below it, so the way ends at one."""
+    if not place or not isinstance(data, dict) or place[0] not in data:
+        return 0
+    return 1 + _depth(data[place[0]], place[1:])

@@ -1,0 +1,212 @@
+"""Every config key, its type and its default. config/README.md is the manual."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from memsweep import hardware, targets
+from memsweep.config.programs import Program
+from memsweep.config.section import Section, at, unique_names
+from memsweep.config.values import (
+    Env,
+    Flags,
+    Line,
+    Many,
+    Memory,
+    Minutes,
+    Name,
+    Seconds,
+    Size,
+    Unique,
+    Words,
+    Xnack,
+    known,
+)
+from memsweep.errors import suggest
+from memsweep.hardware import Product
+from memsweep.models import MODELS
+from memsweep.workloads import WORKLOADS
+
+ModelName = Annotated[str, known("model", MODELS.keys)]
+AllocatorName = Annotated[str, known("allocator", lambda: hardware.table().allocators)]
+WorkloadName = Annotated[str, known("workload", WORKLOADS.keys)]
+Form = Annotated[str, known("form", lambda: ("plain", "tuned"))]
+Dtype = Annotated[str, known("type", lambda: ("double", "float"))]
+CodeObject = Annotated[str, known("code object", lambda: ("any", "xnack+", "xnack-", "both"))]
+Targets = Annotated[str, AfterValidator(lambda text: ";".join(targets.parse(text)))]
+GpuCount = Annotated[Line, Field(pattern=r"^([\w.-]+:)?\d{1,3}$")]
+
+
+class Slurm(Section):
+    """How a partition is reached. With no GPU key, one GPU is asked for where sinfo shows any."""
+
+    partition: Line | None = None
+    constraint: Line | None = None
+    gres: Annotated[Line, Field(pattern=r"^\w+(:[\w.-]+)?(:\d+)?$")] | None = None
+    gpus: GpuCount | None = None
+    gpus_per_node: GpuCount | None = None
+    account: Line | None = None
+    qos: Line | None = None
+    reservation: Line | None = None
+    exclusive: bool = False
+    cpus: int = Field(7, ge=0, le=4096)
+    memory: Memory | None = None
+    time: Minutes | None = None
+    extra: Flags = []
+
+    @model_validator(mode="after")
+    def _one_gpu_request(self) -> Self:
+        given = [key for key in ("gres", "gpus", "gpus_per_node") if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} each ask for GPUs. Keep one.")
+        return self
+
+
+class Partition(Section):
+    """A kind of node. Without `slurm` it is the machine at hand."""
+
+    name: Name
+    gpu: Line | None = None
+    device: int | None = Field(None, ge=0, le=255)
+    modules: Words[Line] = []
+    toolchains: Words[Name] | None = None
+    slurm: Slurm | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _slurm_is_not_blank(cls, data: Any) -> Any:
+        if isinstance(data, dict) and any(key.lower() == "slurm" and data[key] is None for key in data):
+            raise at(("slurm",), "is empty. Name a partition or constraint in it, or remove it to measure in place.")
+        return data
+
+
+class Toolchain(Section):
+    """Modules, loaded in order, and settings for the compiler and the benchmark."""
+
+    name: Name
+    modules: Words[Line] = []
+    cxx: Line | None = None
+    flags: Flags = []
+    link_flags: Flags = []
+    env: Env = {}
+    prefixes: dict[ModelName, Line] = {}
+
+
+class Variant(Section):
+    """Another way to build or run one model."""
+
+    name: Name
+    model: ModelName
+    cxx: Line | None = None
+    flags: Flags = []
+    link_flags: Flags = []
+    env: Env = {}
+    code_object: CodeObject = "any"
+
+
+class SiteGpu(Section, Product):
+    """A GPU that the shipped hardware table lacks, or a correction to it."""
+
+    gfx: Targets
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hexadecimal_ids(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(ids := data.get("chip_ids"), list | str):
+            return {**data, "chip_ids": [int(str(each), 0) for each in (ids if isinstance(ids, list) else [ids])]}
+        return data
+
+
+class Site(Section):
+    account: Line | None = None
+    max_time: Minutes = "7200s"
+    module_init: Line | None = None
+    module_paths: Many[Line] = []
+    references: Line | None = None
+    toolchains: Many[Toolchain] = Field([Toolchain(name="default")], min_length=1)
+    partitions: Many[Partition] = Field([Partition(name="local")], min_length=1)
+    gpus: Many[SiteGpu] = []
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        unique_names("toolchains", [toolchain.name for toolchain in self.toolchains])
+        unique_names("partitions", [partition.name for partition in self.partitions])
+        for index, partition in enumerate(self.partitions):
+            self.check_names(("partitions", index, "toolchains"), partition.toolchains, self.toolchains)
+            gpu = partition.gpu
+            if gpu and gpu.lower().startswith(("gfx", "sm_")):
+                try:
+                    targets.parse(gpu)
+                except ValueError as error:
+                    raise at(("partitions", index, "gpu"), str(error)) from None
+            elif gpu and not hardware.named(gpu, self.gpus):
+                names = [product.name for product in hardware.products(self.gpus)]
+                raise at(("partitions", index, "gpu"), f"'{gpu}' is not a known GPU. {suggest(gpu, names)}")
+        return self
+
+    @staticmethod
+    def check_names(place: tuple[str | int, ...], wanted: list[str] | None, entries: list[Any]) -> None:
+        """Checks names that refer to toolchains or partitions, and gives them the entries' own spelling."""
+        names = {entry.name.lower(): entry.name for entry in entries}
+        for index, name in enumerate(wanted or ()):
+            if wanted is None or name.lower() not in names:
+                raise at(place, f"'{name}' is not in site.{place[-1]}. {suggest(name, names.values())}")
+            wanted[index] = names[name.lower()]
+
+    def toolchains_of(self, partition: Partition) -> list[Toolchain]:
+        return [each for each in self.toolchains if partition.toolchains is None or each.name in partition.toolchains]
+
+
+class Sweep(Section):
+    models: Words[ModelName] | None = None
+    variants: Many[Variant] = []
+    allocators: Annotated[Words[AllocatorName], Field(min_length=1)] | None = None
+    xnack: Words[Xnack] = Field([0, 1], min_length=1)
+    workloads: Words[WorkloadName] | None = None
+    sizes: Unique[Size] = Field(["auto"], min_length=1)
+    forms: Annotated[Words[Form], Field(min_length=1)] | None = None
+    dtypes: Words[Dtype] = Field(["double", "float"], min_length=1)
+    repeats: int = Field(3, ge=1, le=100)
+    seconds: Seconds = "0.25s"
+    noise: float = Field(0.01, gt=0, le=1)
+    timeout: Seconds | None = None
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        unique_names("variants", [f"{variant.model} {variant.name}" for variant in self.variants])
+        for index, variant in enumerate(self.variants):
+            if self.models is not None and variant.model not in self.models:
+                raise at(("variants", index, "model"), f"'{variant.model}' is not in sweep.models. Add it there.")
+        return self
+
+
+class Budget(Section):
+    """The most that a campaign's Slurm jobs may cost if each runs to its time limit."""
+
+    node_hours: float | None = Field(None, gt=0, allow_inf_nan=False)
+    gpu_hours: float | None = Field(None, gt=0, allow_inf_nan=False)
+
+
+class Config(Section):
+    campaign: Name = "default"
+    amdgpu_gfxmodel: Targets | None = None
+    site: Site = Site()
+    sweep: Sweep = Sweep()
+    programs: Many[Program] = []
+    budget: Budget = Budget()
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        unique_names("programs", [program.name for program in self.programs])
+        for index, program in enumerate(self.programs):
+            Site.check_names(("programs", index, "partitions"), program.partitions, self.site.partitions)
+            Site.check_names(("programs", index, "toolchains"), program.toolchains, self.site.toolchains)
+        if not self.programs and [] in (self.sweep.models, self.sweep.workloads):
+            raise at(("sweep",), "leaves nothing to measure. Name a model and a workload, or add a program.")
+        return self
+
+    def partition(self, name: str) -> Partition:
+        return next(partition for partition in self.site.partitions if partition.name == name)
+
+    def toolchain(self, name: str) -> Toolchain:
+        return next(toolchain for toolchain in self.site.toolchains if toolchain.name == name)

@@ -1,0 +1,19 @@
+"""OpenMP threads on the host: the baseline, and what a machine with no GPU measures."""
+
+from memsweep.models import compilers
+from memsweep.models.base import Context, Model, Recipe
+
+_TRIAL = "#include <omp.h>\nint main() { return omp_get_max_threads() < 1; }\n"
+
+
+class Cpu(Model):
+    name = "cpu"
+    workloads = ("stream", "handover", "convert", "compute")
+    default_allocators = None
+    default_workloads = ("stream", "handover")
+    forms = ("plain", "tuned")
+
+    def recipes(self, context: Context) -> list[Recipe]:
+        hint = "Load or install a C++17 compiler with OpenMP, such as g++, or set the toolchain's cxx."
+        compiler = compilers.choose(context, compilers.host_compilers(context.env), _TRIAL, ["-fopenmp"], hint=hint)
+        return [Recipe(compiler, "cpu", ("system", "system-huge"), backend="OpenMP threads")]

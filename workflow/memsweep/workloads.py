@@ -1,0 +1,43 @@
+"""The workloads: one entry each, for a folder under kernels/workloads/."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What the planner must know of a workload.
+
+    `arrays` is how many arrays of the case's size live at once. `measurements` and `passes` feed the time estimate:
+    the timed kernels per form and type, and the bytes that one of them moves over the fewest samples, in arrays.
+    """
+
+    name: str
+    arrays: int
+    measurements: int
+    passes: float
+    allocators: tuple[str, ...] | None = None  # None: all that the model has
+    has_forms: bool = False
+    has_dtypes: bool = False
+    kernels_touch_memory: bool = True
+
+
+WORKLOADS = {
+    workload.name: workload
+    for workload in (
+        Workload("stream", arrays=3, measurements=5, passes=10, has_forms=True, has_dtypes=True),
+        Workload("handover", arrays=1, measurements=9, passes=27),
+        Workload("convert", arrays=2, measurements=30, passes=5, has_forms=True),
+        Workload("atomics", arrays=1, measurements=12, passes=4),
+        Workload(
+            "transfer",
+            arrays=2,
+            measurements=12,
+            passes=2,
+            allocators=("device", "pinned", "registered", "managed", "system"),
+            kernels_touch_memory=False,
+        ),
+        Workload("guidelines", arrays=3, measurements=30, passes=8, allocators=("device",)),
+        Workload("compute", arrays=3, measurements=7, passes=6),
+    )
+}
+DEFAULT_WORKLOADS = ("stream", "handover")
