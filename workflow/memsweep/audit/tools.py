@@ -1,0 +1,20 @@
+"""Find LLVM's tools, which ROCm keeps off PATH."""
+
+import shutil
+from collections.abc import Mapping
+from os import get_exec_path
+from pathlib import Path
+
+
+def find(name: str, env: Mapping[str, str]) -> str | None:
+    """The copy that knows the most GPUs: ROCm's own, else the newest numbered one on PATH, else the plain one."""
+    rocm = Path(env.get("ROCM_PATH") or "/opt/rocm")
+    path = [Path(folder) for folder in get_exec_path(env)]
+    numbered = [tool for folder in path for tool in folder.glob(f"{name}-[0-9][0-9]")]
+    candidates = (
+        rocm / "llvm/bin" / name,
+        rocm / "lib/llvm/bin" / name,
+        *sorted(numbered, key=lambda tool: tool.name, reverse=True),
+        *(folder / name for folder in path),
+    )
+    return next(filter(None, map(shutil.which, map(str, candidates))), None)
