@@ -1,6 +1,7 @@
 """A campaign in memory: its rows, the processes behind each row, and the conditions that held."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,11 +11,23 @@ import pandas as pd
 from memsweep import record
 from memsweep.record import Record, UnreadableRecord
 from memsweep_analysis.collect import Collector
+from memsweep_analysis.findings import Finding
 from memsweep_analysis.table import IDENTITY
+
+Diagnosis = Callable[[Iterable[Record]], list[Finding]]
 
 
 class NoRecords(Exception):
     """A folder that holds nothing to analyse."""
+
+
+def expect_records(campaign: Path) -> None:
+    if next((campaign / "records").rglob("*.json"), None):
+        return
+    cause = "it holds no records" if campaign.is_dir() else "there is no such folder"
+    nearby = sorted(str(path.parent) for path in campaign.glob("*/records"))
+    hint = f"Did you mean {nearby[-1]}?" if nearby else "Name a campaign's folder, such as results/NAME."
+    raise NoRecords(f"{campaign}: {cause}. {hint}")
 
 
 @dataclass
@@ -35,19 +48,28 @@ class Results:
     rows: pd.DataFrame
     processes: pd.DataFrame
     records: list[Record]
+    findings: list[Finding]
     unreadable: list[UnreadableRecord] = field(default_factory=list)
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> "Results":
+    def of(cls, records: Iterable[Record], diagnose: Diagnosis | None = None) -> "Results":
+        """Goes through the records once, also for `diagnose`, which gives the findings."""
         collector = Collector()
-        for one in records:
-            collector.add(one)
-        results = cls(*collector.tables(), collector.records)
+
+        def collected() -> Iterator[Record]:
+            for one in records:
+                collector.add(one)
+                yield one
+
+        stream = collected()
+        findings = diagnose(stream) if diagnose else []
+        deque(stream, maxlen=0)
+        results = cls(*collector.tables(), collector.records, findings)
         results.rows["share"] = results.speed_over(results.rows["control"], differing=["allocator"])
         return results
 
     @classmethod
-    def read(cls, campaign: Path) -> "Results":
+    def read(cls, campaign: Path, diagnose: Diagnosis | None = None) -> "Results":
         """Whatever can be read in a campaign's folder, one file at a time."""
         unreadable: list[UnreadableRecord] = []
 
@@ -58,24 +80,18 @@ class Results:
                 except UnreadableRecord as error:
                     unreadable.append(error)
 
-        results = cls.of(readable())
+        results = cls.of(readable(), diagnose)
         results.unreadable = unreadable
         return results
 
     @classmethod
-    def require(cls, campaign: Path) -> "Results":
+    def require(cls, campaign: Path, diagnose: Diagnosis | None = None) -> "Results":
         """As `read`, but a folder without one readable record is an error."""
-        results = cls.read(campaign)
-        if results.records:
-            return results
-        if results.unreadable:
-            raise NoRecords(
-                f"{campaign}: none of its {len(results.unreadable)} records can be read. First: {results.unreadable[0]}"
-            )
-        cause = "it holds no records" if campaign.is_dir() else "there is no such folder"
-        nearby = sorted(str(path.parent) for path in campaign.glob("*/records"))
-        hint = f"Did you mean {nearby[-1]}?" if nearby else "Name a campaign's folder, such as results/NAME."
-        raise NoRecords(f"{campaign}: {cause}. {hint}")
+        expect_records(campaign)
+        results = cls.read(campaign, diagnose)
+        if not results.records:
+            raise NoRecords(f"{campaign}: no record can be read; run the campaign again. {results.unreadable[0]}")
+        return results
 
     def speed_over(self, reference: "pd.Series[bool]", differing: Sequence[str]) -> "pd.Series[float]":
         """Each row's speed over that of the reference row which differs from it in those columns alone.

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 # Control characters, lone surrogates and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,156 @@
+"""Which allocator and XNACK setting to use, for three kinds of data. Only what was measured is recommended."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from memsweep import hardware
+from memsweep_analysis import words
+from memsweep_analysis.advice.choice import Choice, choose
+from memsweep_analysis.advice.snippets import snippet
+from memsweep_analysis.figures.marks import parameter
+from memsweep_analysis.figures.stream import bandwidths, headline
+from memsweep_analysis.ranking import Row
+from memsweep_analysis.sites import OUTCOMES, Site, largest, leading
+from memsweep_analysis.summary import Recommendation
+
+RESIDENT = "Data that stays on the GPU"
+SHARED = "Data that CPU and GPU share in turns"
+UNCHANGED = "A port with no changes (plain malloc)"
+CPU_ONLY = "Data on the CPU"
+
+_COARSE = (
+    "This memory is coarse-grained: CPU and GPU see each other's writes only after a kernel has ended and you have "
+    "synchronised. Do not use it for flags or atomics that both sides touch while a kernel runs."
+)
+_LOST = "This memory is fine-grained, and on this GPU -munsafe-fp-atomics silently loses floating-point adds to it."
+
+
+def advise(site: Site) -> list[Recommendation]:
+    stream = bandwidths(site)
+    triad = headline(largest(leading(stream)))
+    if (site.rows["device_kind"] == "gpu").any():
+        return [_resident(site, _on_gpu(triad)), _shared(site), _unchanged(site, stream)]
+    reason = "No GPU result exists here, so there is no advice on GPU memory or XNACK."
+    advice = [Recommendation(use="Data on a GPU", answer="unmeasured", evidence=reason)]
+    if choice := choose(triad):
+        advice.insert(0, _recommend(CPU_ONLY, site, choice, _bandwidth))
+    return advice
+
+
+def _resident(site: Site, triad: pd.DataFrame) -> Recommendation:
+    choice = choose(triad)
+    return _recommend(RESIDENT, site, choice, _bandwidth) if choice else _unmeasured(RESIDENT, "stream", site)
+
+
+def _shared(site: Site) -> Recommendation:
+    rows = _on_gpu(largest(leading(site.workload("handover"))))
+    turns = rows[rows["kernel"] == "turns"]
+    choices = {
+        str(kernels): choice
+        for kernels, own in turns.groupby(parameter(turns, "kernels_per_turn"), sort=False)
+        if (choice := choose(pd.concat([own, rows[rows["whole"]]])))
+    }
+    if not choices:
+        return _unmeasured(SHARED, "handover", site)
+    (kernels, first), *others = choices.items()
+    advice = _recommend(SHARED, site, first, lambda row: f"{_time(row)} for a turn with {_kernels(kernels)}")
+    for place, (kernels, choice) in enumerate(others):
+        still = advice.answer in map(_name, [choice.best, *choice.ties])
+        verdict = "it is still best, or tied" if still else f"use {_name(choice.best)}: {_time(choice.best)} a turn"
+        advice.notes.insert(place, f"With {_kernels(kernels)} a turn, {verdict}.")
+    return advice
+
+
+def _unchanged(site: Site, stream: pd.DataFrame) -> Recommendation:
+    rows = _on_gpu(headline(largest(leading(stream[stream["allocator"] == "system"]))))
+    # A pass without XNACK is luck: AMD shows the fault coming and going with unrelated calls.
+    choice = choose(rows[rows["xnack_observed"].fillna(1) != 0], alternatives=False)
+    if choice:
+        advice = _recommend(UNCHANGED, site, choice, _bandwidth)
+        if advice.xnack:
+            advice.notes.insert(0, "Without HSA_XNACK=1 the first kernel dies of a memory access fault.")
+        return advice
+    tried = rows[rows["xnack_requested"].fillna(1) == 1]
+    instead = "Replace malloc with hipMallocManaged, the smallest change."
+    if (tried["xnack_observed"] == 0).any():
+        evidence = f"HSA_XNACK=1 was refused here, and a kernel cannot use malloc memory without XNACK. {instead}"
+        return Recommendation(use=UNCHANGED, answer="not possible here", evidence=evidence)
+    if len(tried):
+        status, reason = tried.iloc[0][["status", "reason"]]
+        answer = "unmeasured" if status == "skipped" else "did not work here"
+        return Recommendation(use=UNCHANGED, answer=answer, evidence=f"{OUTCOMES[status].capitalize()}: {reason}")
+    evidence = "Sweep the stream workload with the allocator system and xnack 1 to learn this."
+    return Recommendation(use=UNCHANGED, answer="unmeasured", evidence=evidence)
+
+
+def _unmeasured(use: str, workload: str, site: Site) -> Recommendation:
+    evidence = f"Add {workload} to sweep.workloads to learn this."
+    if len(site.workload(workload)):
+        evidence = f"No {workload} case gave a value on the GPU; the cases without a value say why."
+    return Recommendation(use=use, answer="unmeasured", evidence=evidence)
+
+
+def _recommend(use: str, site: Site, choice: Choice, measured: Callable[[Row], str]) -> Recommendation:
+    best = choice.best
+    evidence = f"{measured(best)} in {best['build']} at {words.size(best['size_bytes'])} per array"
+    if not best["control"] and pd.notna(best["share"]):
+        evidence += f", {words.percent(best['share'])} of the control's speed"
+    evidence += "."
+    if choice.runner_up:
+        evidence += f" Then: {_name(choice.runner_up)}, with {words.quantity(choice.runner_up['value'], best['unit'])}."
+    on_gpu = best["device_kind"] == "gpu"
+    allocator, product = hardware.table().allocators.get(best["allocator"]), site.records[best["record"]].product
+    # Where the CPU reaches the data only through copies, coherence cannot bite.
+    copied = best["allocator"] in ("device", "mapped")
+    notes = {
+        "This memory is coarse-grained: the CPU sees the GPU's writes after you synchronise and copy them back."
+        if copied
+        else _COARSE: on_gpu and allocator is not None and allocator.grain == "coarse",
+        _LOST: on_gpu and hardware.loses_atomics(product, best["allocator"]),
+        "The arrays are under four times the last cache, so larger data may rank otherwise.": site.in_cache(
+            choice.rows
+        ),
+        "It ran in one process only, so its noise is unknown.": best["repeats"] < 2,
+    }
+    xnack = None if pd.isna(best["xnack_requested"]) else int(best["xnack_requested"])
+    return Recommendation(
+        use=use,
+        answer=_name(best),
+        allocator=best["allocator"],
+        xnack=xnack,
+        evidence=evidence,
+        ties=_names(choice.ties),
+        unmeasured=choice.unmeasured,
+        notes=[note for note, holds in notes.items() if holds],
+        shell="" if xnack is None else f"export HSA_XNACK={xnack}",
+        code=snippet(best["model"], best["allocator"]),
+    )
+
+
+def _on_gpu(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["device_kind"] != "cpu"]
+
+
+def _name(row: Row) -> str:
+    return _names([row])[0]
+
+
+def _names(rows: list[Row]) -> list[str]:
+    modes: dict[str, list[str]] = {}
+    for row in rows:
+        modes.setdefault(row["allocator"], []).append(row["xnack"])
+    joined = {name: " or ".join(sorted(own)).replace(" or XNACK", " or") for name, own in modes.items()}
+    return [f"{name} with {mode}" if mode else name for name, mode in joined.items()]
+
+
+def _bandwidth(row: Row) -> str:
+    return f"{words.quantity(row['value'], row['unit'])} for a {row['form']} {row['kernel']}"
+
+
+def _time(row: Row) -> str:
+    return words.quantity(row["value"], row["unit"])
+
+
+def _kernels(kernels: str) -> str:
+    return f"{kernels} kernel{'s' * (kernels != '1')}"

@@ -1,0 +1,52 @@
+"""A figure as data, before anything is drawn."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+# These place a mark. An empty one, on a mark with no value, means "in all of them".
+PLACE = ["panel", "label", "series"]
+
+
+@dataclass
+class Chart:
+    """`marks` has a line for each mark, in reading order, with `PLACE`, `plotted` (NaN for a fault) and `text`.
+
+    bars    a group of bars for each label, a colour for each series; `plotted_low` and `plotted_high` are the interval
+    grid    a heat map: a row for each label, a column for each series
+    lines   a line for each label and series, against `x` in bytes; with an interval, as bars have
+
+    `ratio` says that 1 is the level to judge by: bars start there, and a grid is red below it and blue above.
+    `guides` are labelled levels, such as a peak. Other columns of `marks` go only into the figure's CSV.
+    """
+
+    name: str
+    kind: Literal["bars", "grid", "lines"]
+    title: str
+    conditions: str
+    note: str
+    axis: str
+    marks: pd.DataFrame
+    ratio: bool = False
+    guides: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def panels(self) -> list[str]:
+        return self._named("panel")
+
+    @property
+    def labels(self) -> list[str]:
+        return self._named("label")
+
+    @property
+    def series(self) -> list[str]:
+        return self._named("series")
+
+    def panel(self, name: str) -> pd.DataFrame:
+        marks = self.marks
+        return marks[(marks["panel"] == name) | ((marks["panel"] == "") & marks["plotted"].isna())]
+
+    def _named(self, column: str) -> list[str]:
+        marks = self.marks
+        return list(marks.loc[(marks[column] != "") | marks["plotted"].notna(), column].unique()) or [""]

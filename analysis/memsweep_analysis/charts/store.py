@@ -1,0 +1,76 @@
+"""A chart's three files: SVG, PNG and CSV. The SVG carries a digest, so that an unchanged chart is not drawn again."""
+
+import hashlib
+import importlib
+import os
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from memsweep.files import write_whole
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.table import as_csv
+
+_SUFFIXES = (".csv", ".png", ".svg")
+_DOTS_PER_INCH = 130
+
+
+def save(chart: Chart, folder: Path) -> None:
+    data = as_csv(chart.marks)
+    described = repr(replace(chart, marks=chart.marks.iloc[:0, :0]))
+    digest = hashlib.sha256(f"{_drawing_code()}{described}{data}".encode(errors="replace")).hexdigest()
+    csv, png, svg = (folder / f"{chart.name}{suffix}" for suffix in _SUFFIXES)
+    if csv.is_file() and png.is_file() and _digest(svg) == digest:
+        return
+
+    # Matplotlib and seaborn take over a second to import.
+    import matplotlib
+
+    from memsweep_analysis.charts.sheet import STYLE
+
+    svg.unlink(missing_ok=True)
+    write_whole(csv, data)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = importlib.import_module(f"memsweep_analysis.charts.{chart.kind}").draw(chart)
+        _render(figure, png, dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+        _render(figure, svg, metadata={"Date": None, "Identifier": f"memsweep/{chart.name}/{digest}"})
+
+
+def remove_others(names: Collection[str], folder: Path) -> None:
+    """Removes the charts that were drawn here and are not among those. The user's own files stay."""
+    for svg in folder.glob("*.svg"):
+        if svg.stem not in names and _digest(svg):
+            for suffix in _SUFFIXES:
+                svg.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def file_name(*parts: str) -> str:
+    return "-".join(re.sub(r"[^A-Za-z0-9._+-]+", "_", part)[:60] for part in parts)
+
+
+def _render(figure: Any, path: Path, **options: Any) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        figure.savefig(partial, format=path.suffix[1:], **options)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _digest(svg: Path) -> str | None:
+    if not svg.is_file():
+        return None
+    with svg.open(encoding="utf-8", errors="replace") as file:
+        match = re.search(rf"memsweep/{re.escape(svg.stem)}/(\w+)<", file.read(2048))
+    return match[1] if match else None
+
+
+@cache
+def _drawing_code() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

@@ -1,0 +1,95 @@
+"""What the figures show. A new one is a function from a site to its charts, and an entry in `MAKERS`."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from memsweep_analysis.charts import store
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures import (
+    atomics,
+    compute,
+    convert,
+    guidelines,
+    handover,
+    models,
+    overview,
+    programs,
+    stream,
+    transfer,
+)
+from memsweep_analysis.sites import Site
+from memsweep_analysis.summary import FigureEntry
+
+MAKERS: tuple[Callable[[Site], Iterable[Chart]], ...] = (
+    stream.by_allocator,
+    stream.shares,
+    stream.by_size,
+    models.charts,
+    handover.charts,
+    convert.charts,
+    atomics.charts,
+    transfer.charts,
+    guidelines.charts,
+    compute.charts,
+    programs.charts,
+)
+# A login node is shared.
+_MOST_WORKERS = 4
+
+# Forked workers find their sites here, which spares copying a large campaign to each.
+_sites: Sequence[Site] = ()
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    for make in MAKERS:
+        yield from make(site)
+
+
+def write(sites: Sequence[Site], folder: Path) -> list[FigureEntry]:
+    """Brings the folder up to date, and returns its figures in reading order."""
+    global _sites
+    folder.mkdir(exist_ok=True)
+    entries = _save(overview.charts(sites), folder, site="", suffix="")
+    taken: set[str] = set()
+    suffixes = [_unused(f"-{store.file_name(site.partition, site.toolchain)}", taken) for site in sites]
+    work = (range(len(sites)), suffixes, [folder] * len(sites))
+    workers = min(_MOST_WORKERS, os.cpu_count() or 1, len(sites) // 2)
+    _sites = sites
+    try:
+        if workers > 1:
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+                by_site = list(pool.map(_save_site, *work))
+        else:
+            by_site = list(map(_save_site, *work))
+    finally:
+        _sites = ()
+    entries += [entry for own in by_site for entry in own]
+    store.remove_others({entry.name for entry in entries}, folder)
+    return entries
+
+
+def _save_site(place: int, suffix: str, folder: Path) -> list[FigureEntry]:
+    return _save(charts(_sites[place]), folder, _sites[place].name, suffix)
+
+
+def _save(made: Iterable[Chart], folder: Path, site: str, suffix: str) -> list[FigureEntry]:
+    entries: list[FigureEntry] = []
+    taken: set[str] = set()
+    for chart in made:
+        chart.name = _unused(store.file_name(chart.name), taken) + suffix
+        store.save(chart, folder)
+        entries.append(FigureEntry(name=chart.name, site=site, title=chart.title, conditions=chart.conditions))
+    return entries
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Different names can give the same file name, as can parts of one figure."""
+    candidate, number = name, 1
+    while candidate.lower() in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    taken.add(candidate.lower())
+    return candidate

@@ -1,0 +1,32 @@
+"""Compute: kernels that do more than move data, to show where the allocator stops mattering."""
+
+from collections.abc import Iterator
+
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, joined, marks, subject, with_share
+from memsweep_analysis.sites import Site, largest, select
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    rows = largest(site.workload("compute"))
+    rows = select(rows, ~rows["whole"])
+    if rows.empty:
+        return
+    unit = rows["unit"].groupby(rows["kernel"]).transform("max").where(rows["kernel"] != "", "")
+    yield Chart(
+        name="compute",
+        kind="grid",
+        title="Compute kernels: where the allocator stops mattering",
+        conditions=site.conditions(rows),
+        note=f"Each kernel has its own unit. In brackets: the share of the control. {MEDIANS} {WITHIN_JOB}",
+        axis="speed over the control's",
+        marks=marks(
+            rows,
+            lambda row: with_share(words.number(row.value), float("nan") if row.control else row.share),
+            plotted="share",
+            label=joined(subject(rows), rows["xnack"]),
+            series=joined(rows["kernel"], unit, separator="\n"),
+        ),
+        ratio=True,
+    )

@@ -1,0 +1,33 @@
+"""Convert: every pair of types under every allocator, beside a plain copy."""
+
+from collections.abc import Iterator
+
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures.marks import MEDIANS, joined, marks
+from memsweep_analysis.sites import Site, largest, leading, select
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    rows = largest(leading(site.workload("convert")))
+    few = rows["case"].nunique() <= 4
+    rows = select(rows, (rows["form"] == "plain") | rows["control"] | few)
+    if rows.empty:
+        return
+    name = joined(rows["allocator"].str.replace("-", "-\n"), rows["form"].replace("plain", ""), separator="\n")
+    cells = marks(
+        rows,
+        lambda row: words.number(row.value),
+        panel=rows["xnack"],
+        label=rows["kernel"].str.replace("-to-", " → ").replace("memcpy", "memcpy (the ceiling)"),
+        series=name,
+    )
+    yield Chart(
+        name="convert",
+        kind="grid",
+        title="Bandwidth of type conversions, in GB/s",
+        conditions=site.conditions(rows),
+        note=f"Bytes read and written over the kernel's time. Kernels are plain unless marked tuned. {MEDIANS}",
+        axis="GB/s",
+        marks=cells,
+    )

@@ -1,0 +1,71 @@
+"""Guidelines: each piece of tuning advice, ranked by what following it gained."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures.marks import joined, parameter, subject
+from memsweep_analysis.ranking import TIE, Row, spread, standing
+from memsweep_analysis.sites import OUTCOMES, Site, largest, leading, select
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    rows = largest(leading(site.workload("guidelines")))
+    if rows["control"].any():
+        rows = rows[rows["control"]]
+    rows = select(rows, ~rows["whole"])
+    if rows.empty:
+        return
+    rows = rows.assign(way=parameter(rows, "way"))
+    rows["series"] = rows["xnack"] if rows["allocator"].nunique() == 1 else joined(subject(rows), rows["xnack"])
+    gains = pd.DataFrame(
+        {"panel": "", "label": advice or "all advice", "series": series, **_gain(ways.to_dict("records"))}
+        for (advice, series), ways in rows.groupby(["kernel", "series"], sort=False)
+    )
+    rank = gains.groupby("label")["plotted"].transform("max")
+    yield Chart(
+        name="guidelines",
+        kind="bars",
+        title="What following each tuning guideline gains here",
+        conditions=site.conditions(rows),
+        note=f"The time of the slowest way that ignores the advice over that of the quickest way that follows it, on "
+        f"{words.listing(rows['allocator'])} memory. Black lines span the least and the most that the processes' "
+        f"ranges allow. No difference: within {TIE:.0%}, or the ranges overlap.",
+        axis="speed-up from following the advice",
+        marks=gains.loc[rank.sort_values(ascending=False, kind="stable").index],
+        ratio=True,
+    )
+
+
+def _gain(ways: list[Any]) -> dict[str, Any]:
+    """Both ways come from the same processes, so their ratio lies within one job."""
+    by_role: dict[str, list[Row]] = {"follows": [], "ignores": []}
+    for way in sorted((way for way in ways if way["value"] > 0), key=lambda way: way["value"]):
+        by_role.get(str(way["details"].get("role")), []).append(way)
+    if not all(by_role.values()):
+        status = next((way["status"] for way in ways if way["status"] != "ok"), "skipped")
+        nothing = dict.fromkeys(["plotted", "plotted_low", "plotted_high"], float("nan"))
+        return nothing | {"text": OUTCOMES[status], "status": status}
+    follows, ignores = by_role["follows"][0], by_role["ignores"][-1]
+    gain = ignores["value"] / follows["value"]
+    verdict = {"ahead": "", "tie": ", no difference", "behind": ", a loss"}[
+        standing(gain, spread(follows), spread(ignores))
+    ]
+    return {
+        "plotted": gain,
+        "plotted_low": ignores["low"] / follows["high"],
+        "plotted_high": ignores["high"] / (follows["low"] or follows["value"]),
+        "text": f"{words.number(gain)}{words.TIMES}{verdict} ({follows['way']} against {ignores['way']})",
+        "status": "ok",
+        **{
+            f"{role}{key}": row[name]
+            for role, row in (("follows", follows), ("ignores", ignores))
+            for key, name in _KEPT
+        },
+    }
+
+
+_KEPT = (("", "way"), ("_seconds", "value"))

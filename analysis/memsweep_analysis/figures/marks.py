@@ -1,0 +1,78 @@
+"""Turning rows into a chart's marks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import PLACE
+from memsweep_analysis.sites import OUTCOMES, Site
+from memsweep_analysis.table import COLUMNS, IDENTITY, split_params
+
+MEDIANS = "Values are the median of the processes' medians."
+RANGES = f"{MEDIANS} Black lines span the slowest and the fastest process."
+LINES = f"{MEDIANS} Upright lines span the slowest and the fastest process. The legend gives each last value."
+WITHIN_JOB = "Ratios are taken within one job."
+
+
+def marks(rows: pd.DataFrame, text: Callable[[Any], str], plotted: str = "value", **place: Any) -> pd.DataFrame:
+    """A mark for each row. `text` words an ok row, `plotted` names a column, and `place` has `PLACE` and `x`."""
+    placed = rows.assign(**dict.fromkeys(PLACE, "") | place)
+    placed["text"] = [OUTCOMES.get(str(row.status)) or text(row) for row in rows.itertuples()]
+    placed["plotted"] = rows[plotted]
+    own = [*PLACE, *(["x"] if "x" in place else [])]
+    _tell_apart(placed, own)
+    own += ["plotted", "text"]
+    if plotted == "value":
+        placed["plotted_low"], placed["plotted_high"] = rows["low"], rows["high"]
+        own += ["plotted_low", "plotted_high"]
+    return placed[[*own, *COLUMNS, "share"]]
+
+
+def _tell_apart(placed: pd.DataFrame, place: list[str]) -> None:
+    """Two rows never share a mark: where they would, the label gains what differs between them."""
+    for column in IDENTITY:
+        if not placed.duplicated(place).any():
+            return
+        text = placed[column].astype("string").fillna("")
+        if (text.groupby([placed[name] for name in place], dropna=False).nunique() > 1).any():
+            placed["label"] = joined(placed["label"], text)
+
+
+def joined(*parts: "pd.Series[str]", separator: str = ", ") -> "pd.Series[str]":
+    return pd.Series([separator.join(filter(None, line)) for line in zip(*parts, strict=True)], parts[0].index, "str")
+
+
+def subject(rows: pd.DataFrame) -> "pd.Series[str]":
+    """The allocator, with its build and its size where the rows have more than one."""
+    name = rows["allocator"].where(~rows["control"], rows["allocator"] + " (control)")
+    if rows["build"].nunique() > 1:
+        name = joined(rows["build"], name, separator=": ")
+    sizes = rows["size_bytes"].fillna(0).tolist()
+    return joined(name, pd.Series([words.size(size) if size not in (0, sizes[0]) else "" for size in sizes]))
+
+
+def parameter(rows: pd.DataFrame, name: str) -> "pd.Series[str]":
+    return pd.Series([split_params(params).get(name, "") for params in rows["params"]], rows.index, "str")
+
+
+def with_share(text: str, share: float, separator: str = " ") -> str:
+    return text if pd.isna(share) else f"{text}{separator}({words.percent(share)})"
+
+
+def peak(site: Site, rows: pd.DataFrame) -> dict[str, float]:
+    """The memory's peak as a guide, where the hardware table has one."""
+    product = site.product(rows)
+    if product is None or product.peak is None:
+        return {}
+    units = {one.device.compute_units for one in site.behind(rows) if one.device}
+    whole = f"whole {product.name}'s " if product.modes and product.compute_units not in units else ""
+    doubt = " (second-hand)" if product.peak_is_second_hand else ""
+    return {f"{whole}peak {words.number(product.peak)} GB/s{doubt}": product.peak}
+
+
+def kernel_of(rows: pd.DataFrame, *columns: str) -> str:
+    """What those columns hold for the rows that measured something, such as `plain double triad`."""
+    measured = rows[rows["kernel"] != ""]
+    return " ".join(measured[column].iloc[0] for column in columns) if len(measured) else "stream"

@@ -1,0 +1,50 @@
+"""The user's own programs: each metric over the parameters and XNACK settings that were swept."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from memsweep.record import PROGRAM
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures.marks import RANGES, marks
+from memsweep_analysis.sites import Site, select
+from memsweep_analysis.table import split_params
+
+# More than this goes on in a further figure.
+_MOST_METRICS = 3
+_MOST_SETTINGS = 30
+
+
+def program_marks(rows: pd.DataFrame) -> pd.DataFrame:
+    """The marks of one program's rows, with a panel for each metric."""
+    rows = select(rows, ~rows["whole"])
+    unit = rows["unit"].groupby(rows["metric"]).transform("max")
+    headings = [
+        metric and f"{metric} ({', '.join(filter(None, [own_unit, f'{better} is better']))})"
+        for metric, own_unit, better in zip(rows["metric"], unit, rows["better"], strict=True)
+    ]
+    settings = [", ".join(map("=".join, split_params(params).items())) for params in rows["params"]]
+    labels = [setting or name for setting, name in zip(settings, rows["variant"], strict=True)]
+    return marks(rows, lambda row: words.number(row.value), panel=headings, label=labels, series=rows["xnack"])
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    for name, rows in site.workload(PROGRAM).groupby("variant"):
+        bars = program_marks(rows)
+        everywhere = bars["panel"] == ""
+        across = pd.Series(pd.factorize(bars["panel"].mask(everywhere))[0], bars.index) // _MOST_METRICS
+        down = pd.factorize(bars["label"])[0] // _MOST_SETTINGS
+        for column in range(max(across.max(), 0) + 1):
+            for row in range(down.max() + 1):
+                part = bars[((across == column) | everywhere) & (down == row)]
+                if len(part):
+                    yield Chart(
+                        name=f"program_{name}",
+                        kind="bars",
+                        title=f"Your program: {name}{' (continued)' if row or column else ''}",
+                        conditions=site.conditions(rows),
+                        note=RANGES,
+                        axis="",
+                        marks=part,
+                    )

@@ -1,0 +1,38 @@
+"""Transfer: the bandwidth of copies and prefetches against their length."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from memsweep_analysis import words
+from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.figures.marks import LINES, marks, parameter
+from memsweep_analysis.sites import Site, largest, leading, select
+
+
+def charts(site: Site) -> Iterator[Chart]:
+    rows = largest(leading(site.workload("transfer")))
+    rows = select(rows, ~rows["whole"])
+    if rows.empty:
+        return
+    points = marks(
+        rows,
+        lambda row: words.number(row.value),
+        panel=rows["kernel"].str.replace("-", " "),
+        label=rows["allocator"].replace("system", "system (pageable)"),
+        series=rows["xnack"],
+        x=pd.to_numeric(parameter(rows, "bytes"), errors="coerce").fillna(rows["size_bytes"].astype(float)),
+    )
+    # A direction with nothing to draw would be an empty panel, so it is named below the figure.
+    empty = ~points["plotted"].notna().groupby(points["panel"]).transform("any")
+    missing = points[empty].assign(what=points["panel"].where(points["panel"] != "", points["label"]))
+    said = "".join(f" {str(text).capitalize()}: {words.listing(own)}." for text, own in missing.groupby("text")["what"])
+    yield Chart(
+        name="transfer",
+        kind="lines",
+        title="Bandwidth of transfers against their length",
+        conditions=site.conditions(rows),
+        note=f"The allocator is that of the host's side. {LINES}{said}",
+        axis="GB/s",
+        marks=points if empty.all() else points[~empty],
+    )

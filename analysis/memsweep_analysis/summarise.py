@@ -1,0 +1,108 @@
+"""Boils a campaign down to its summary."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from memsweep.record import FAILED, PROGRAM
+from memsweep_analysis import words
+from memsweep_analysis.advice import advise
+from memsweep_analysis.conditions import command_line, conditions
+from memsweep_analysis.figures.marks import joined, kernel_of, marks, subject, with_share
+from memsweep_analysis.figures.programs import program_marks
+from memsweep_analysis.figures.stream import bandwidths
+from memsweep_analysis.results import Results
+from memsweep_analysis.sites import Site, largest, prefer
+from memsweep_analysis.summary import FigureEntry, Grid, SiteSummary, Summary, Trouble, TroubledCase
+
+
+def summarise(campaign: Path, results: Results, sites: Sequence[Site], figures: list[FigureEntry]) -> Summary:
+    records = results.records
+    return Summary(
+        campaign=next((one.campaign for one in records if one.campaign), campaign.resolve().name),
+        versions=sorted({one.version for one in records} - {""}),
+        started=min(filter(None, (one.started for one in records)), default=""),
+        processes=sum(one.status not in ("skipped", "build-failed") for one in records),
+        sites=[_site(site) for site in sites],
+        troubles=_troubles(sites),
+        unreadable=[words.printable(str(error).removeprefix(f"{campaign}/")) for error in results.unreadable],
+        figures=figures,
+    )
+
+
+def _site(site: Site) -> SiteSummary:
+    rows = site.rows
+    # A case counts as failed if any of its rows did, and otherwise as ok if any is.
+    gravity = 2 * rows["status"].isin(FAILED) + (rows["status"] == "ok")
+    cases = rows.loc[gravity.groupby(rows["case"]).idxmax(), "status"].value_counts()
+    own = [one for one in site.records if (one.case.partition, one.case.toolchain) == (site.partition, site.toolchain)]
+    example = max(own, key=lambda one: (bool(one.command), one.status == "ok", one.case.workload == "stream"))
+    modules = [f"module load {shlex.join(example.build.modules)}"] if example.build.modules else []
+    return SiteSummary(
+        name=site.name,
+        hardware=site.hardware(rows),
+        cases={str(status): int(count) for status, count in cases.items()},
+        grids=list(_grids(site)),
+        advice=advise(site),
+        conditions=conditions(own),
+        example="\n".join([*modules, command_line(example)]) if example.command else "",
+    )
+
+
+def _grids(site: Site) -> Iterator[Grid]:
+    rows = prefer(largest(bandwidths(site)), dtype="double")
+    if rows["xnack"].nunique() > 1:
+        rows = prefer(rows, kernel="triad", form="plain")
+        title = f"{kernel_of(rows, 'form', 'dtype', 'kernel')} in GB/s, and its share of the control"
+        cells = marks(
+            rows, lambda row: with_share(words.number(row.value), row.share), label=subject(rows), series=rows["xnack"]
+        )
+        yield _grid(title, cells, rows["xnack"].replace("", "no XNACK"), site.conditions(rows))
+    elif len(rows):
+        label = joined(subject(rows), rows["form"], rows["xnack"])
+        cells = marks(rows, lambda row: words.number(row.value), label=label, series=rows["kernel"])
+        yield _grid(f"{kernel_of(rows, 'dtype')} kernels in GB/s", cells, rows["kernel"], site.conditions(rows))
+    for name, own in site.workload(PROGRAM).groupby("variant"):
+        cells = program_marks(own)
+        cells["label"] = joined(cells["label"], cells["series"])
+        yield _grid(f"program {name}", cells, cells["panel"], site.conditions(own))
+
+
+def _grid(title: str, cells: pd.DataFrame, column: "pd.Series[str]", under: str) -> Grid:
+    """A cell with no column speaks for its whole line."""
+    columns = [name for name in column.unique() if name] or ["outcome"]
+    lines: dict[str, dict[str, str]] = {}
+    for label, name, text in zip(cells["label"], column, cells["text"], strict=True):
+        lines.setdefault(label, {})[name or columns[0]] = text
+    return Grid(
+        title=f"{title[0].upper()}{title[1:]}\n{under}",
+        columns=columns,
+        lines=[[label, *(line.get(name, "") for name in columns)] for label, line in lines.items()],
+    )
+
+
+def _troubles(sites: Sequence[Site]) -> list[Trouble]:
+    """Every case that lacks a value, under its reason; failures first."""
+    by_cause: dict[tuple[str, str], list[TroubledCase]] = {}
+    for site in sites:
+        by_case: dict[tuple[int, str, str], list[dict[object, str]]] = {}
+        for row in site.rows[site.rows["status"] != "ok"].to_dict("records"):
+            by_case.setdefault((row["record"], row["status"], row["reason"]), []).append(row)
+        for (place, status, reason), rows in by_case.items():
+            record, first = site.records[place], rows[0]
+            asked = record.case
+            parts = [site.name, first["build"], asked.workload, asked.allocator, first["xnack"]]
+            parts += [words.size(asked.size_bytes) if asked.size_bytes else "", *map("=".join, asked.params.items())]
+            if not first["whole"]:
+                keys = ("form", "dtype", "kernel", "params")
+                parts.append(words.listing(" ".join(filter(None, (row[key] for key in keys))) for row in rows))
+            case = TroubledCase(
+                name=" · ".join(filter(None, parts)),
+                log=record.log or (record.build.log if status == "build-failed" else ""),
+                command=command_line(record) if status in FAILED else "",
+            )
+            by_cause.setdefault((status, reason), []).append(case)
+    ordered = sorted(by_cause, key=lambda cause: (cause[0] not in FAILED, cause[0]))
+    return [Trouble(status=status, reason=reason, cases=by_cause[status, reason]) for status, reason in ordered]

@@ -1,0 +1,98 @@
+"""A reported campaign on the terminal. Everything passes through `plain`, so nothing is taken for markup."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from memsweep.record import FAILED
+from memsweep_analysis import words
+from memsweep_analysis.findings import Finding
+from memsweep_analysis.summary import Grid, Recommendation, Stored
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold", "failed": "bold red", "passed": "bold green"}
+# The report has them all.
+_MOST_LINES = 8
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(words.printable(text), style)
+
+
+def print_campaign(console: Console, campaign: Path, stored: Stored) -> None:
+    summary = stored.summary
+    for site in summary.sites:
+        console.rule(plain(": ".join(filter(None, [site.name, site.hardware])), "bold"), align="left")
+        console.print(plain(f"Cases: {', '.join(f'{count:,} {status}' for status, count in site.cases.items())}\n"))
+        for grid in site.grids:
+            print_grid(console, grid)
+        for advice in site.advice:
+            _print_advice(console, advice)
+        console.print()
+    print_findings(console, [finding for finding in stored.findings if finding.severity != "info"])
+    failures = [
+        f"{trouble.status}: {trouble.cases[0].name}"
+        f"{f' and {len(trouble.cases) - 1:,} more' if trouble.cases[1:] else ''}: {trouble.reason}"
+        for trouble in summary.troubles
+        if trouble.status in FAILED
+    ]
+    _print_list(console, "Failed", failures)
+    _print_list(console, "Left out, as they cannot be read", stored.damaged)
+    _print_list(console, "Not finished", [f"{name}: {reason}" for name, reason in stored.pending.items()])
+    if verdict := stored.verdict:
+        console.print(
+            plain(f"Checks {verdict.verdict}: ", _STYLES.get(verdict.verdict, "bold")) + plain(verdict.summary)
+        )
+        _print_list(console, "Failed checks", verdict.failures)
+    if minor := sum(finding.severity == "info" for finding in stored.findings):
+        console.print(f"The report has {words.count(minor, 'finding')} for information.", highlight=False)
+    for name, path in (("Table", "results.csv"), ("Figures", "figures"), ("Report", "report.html")):
+        console.print(plain(f"{name + ':':9}{campaign / path}"), soft_wrap=True)
+
+
+def print_findings(console: Console, findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        console.print(plain(f"{finding.severity} {finding.code}: ", _STYLES[finding.severity]) + plain(finding.summary))
+        for line in finding.evidence:
+            console.print(_indented(plain(line, "dim")))
+        console.print(_indented(plain(f"Fix: {finding.fix}")), "")
+
+
+def print_grid(console: Console, grid: Grid, text_columns: int = 1) -> None:
+    title, _, under = grid.title.partition("\n")
+    console.print(plain(title, "bold") + plain(under and f"\n{under}", "not bold dim"))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for place, name in enumerate(["", *grid.columns]):
+        table.add_column(plain(name), justify="left" if place < text_columns else "right", overflow="fold")
+    for line in grid.lines:
+        table.add_row(*map(plain, line))
+    console.print(table, "")
+
+
+def _print_advice(console: Console, advice: Recommendation) -> None:
+    console.print(plain(f"{advice.use}: ") + plain(advice.answer, "bold"))
+    ties = advice.ties and f"Tied with it: {words.listing(advice.ties, most=12)}."
+    unmeasured = advice.unmeasured and f"Not measured: {words.listing(advice.unmeasured, most=12)}."
+    console.print(
+        _indented(plain(" ".join(filter(None, [advice.evidence, ties or "", unmeasured or "", *advice.notes]))))
+    )
+    for line in f"{advice.shell}\n{advice.code}".strip().splitlines():
+        console.print(plain(f"    {line}", "cyan"), soft_wrap=True)
+
+
+def _print_list(console: Console, title: str, lines: list[str]) -> None:
+    if lines:
+        console.print(plain(f"{title}:", "bold"))
+        for line in lines[:_MOST_LINES]:
+            console.print(plain(f"  {line}"), soft_wrap=True)
+        if lines[_MOST_LINES:]:
+            console.print(plain(f"  and {len(lines) - _MOST_LINES:,} more, which the report lists"))
+        console.print()
+
+
+def _indented(text: Text) -> Padding:
+    return Padding(text, (0, 0, 0, 2), expand=False)

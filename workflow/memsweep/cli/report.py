@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memsweep.errors import InputError
+
+
+def report(campaign: Annotated[Path, typer.Argument(metavar="DIR", help="A campaign's folder, results/NAME.")]) -> None:
+    """Write the table, findings, figures and report from whatever records DIR holds."""
+    from memsweep_analysis.report import print_summary, write
+    from memsweep_analysis.results import NoRecords
+
+    try:
+        write(campaign, allow_empty=False)
+    except NoRecords as error:
+        raise InputError(str(error)) from None
+    print_summary(campaign)
