@@ -1,0 +1,47 @@
+# Makes the library `model` compile as HIP for MEMSWEEP_TARGETS. Other models that sit on HIP include this too.
+#
+# HIP is compiled as CXX with "-x hip", not as CMake's HIP language, which refuses hipcc and needs ROCm's CMake
+# packages. So amdclang++, hipcc and Cray's CC all work.
+
+# Everything of driver/model.hpp that is not a template.
+set(HIP_RUNTIME_SOURCES "${CMAKE_CURRENT_LIST_DIR}/device.cpp" "${CMAKE_CURRENT_LIST_DIR}/allocators.cpp")
+
+set(amd_targets ${MEMSWEEP_TARGETS})
+set(nvidia_targets ${MEMSWEEP_TARGETS})
+list(FILTER amd_targets INCLUDE REGEX "^gfx[0-9][-0-9a-z]+(:[a-z]+[+-])*$")
+list(FILTER nvidia_targets INCLUDE REGEX "^sm_[0-9]+[a-z]?$")
+if(NOT MEMSWEEP_TARGETS OR NOT (amd_targets STREQUAL MEMSWEEP_TARGETS OR nvidia_targets STREQUAL MEMSWEEP_TARGETS))
+  # Without a target, clang would silently build for gfx906.
+  message(FATAL_ERROR "MEMSWEEP_TARGETS is '${MEMSWEEP_TARGETS}'. Name the GPU targets of one vendor, "
+                      "such as gfx90a;gfx942 or sm_90. `memsweep detect` on a GPU node prints them.")
+endif()
+
+if(nvidia_targets)
+  list(TRANSFORM nvidia_targets REPLACE "^sm_(.*)" "\\1-real" OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  set(MODEL_LANGUAGE CUDA)
+  return()
+endif()
+
+# The compiler is in bin, llvm/bin or lib/llvm/bin of its ROCm, unless it is Cray's.
+get_filename_component(compiler_folder "${CMAKE_CXX_COMPILER}" DIRECTORY)
+find_path(ROCM_ROOT include/hip/hip_runtime.h NO_DEFAULT_PATH PATHS ENV ROCM_PATH ENV HIP_PATH
+          PATHS "${compiler_folder}/.." "${compiler_folder}/../.." "${compiler_folder}/../../.." ${CMAKE_PREFIX_PATH} /opt/rocm)
+if(ROCM_ROOT)
+  find_library(HIP_LIBRARY amdhip64 HINTS "${ROCM_ROOT}/lib" "${ROCM_ROOT}/lib64")
+endif()
+if(NOT HIP_LIBRARY)
+  message(FATAL_ERROR "No ROCm with hip/hip_runtime.h and libamdhip64.so was found beside ${CMAKE_CXX_COMPILER} or in "
+                      "ROCM_PATH ('$ENV{ROCM_PATH}'). Load the rocm module, or set ROCM_PATH.")
+endif()
+
+list(TRANSFORM amd_targets PREPEND "--offload-arch=")
+target_compile_options(model INTERFACE "SHELL:-x hip" ${amd_targets} "--rocm-path=${ROCM_ROOT}")
+target_include_directories(model SYSTEM INTERFACE "${ROCM_ROOT}/include")
+target_link_libraries(model INTERFACE "${HIP_LIBRARY}")
+if(CMAKE_CXX_COMPILER MATCHES "hipcc$")
+  # hipcc takes every .cpp file for HIP, and looks for a GPU whenever it is given no target.
+  target_compile_options(driver PRIVATE "SHELL:-x c++")
+  target_link_options(model INTERFACE ${amd_targets} -Wno-unused-command-line-argument)
+endif()

@@ -1,0 +1,2 @@
+include("${CMAKE_CURRENT_LIST_DIR}/hip.cmake")
+set(MODEL_SOURCES ${HIP_RUNTIME_SOURCES})

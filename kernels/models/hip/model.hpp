@@ -1,0 +1,60 @@
+// The hip model. Plain kernels have BabelStream's launch shape, so that AMD's pass marks apply to them.
+#pragma once
+
+#include "driver/model.hpp"
+#include "models/hip/reduce.hpp"
+#include "models/hip/runtime.hpp"
+
+#define MEMSWEEP_DEVICE __host__ __device__
+
+namespace memsweep {
+namespace hip {
+
+constexpr unsigned kPlainThreads = 1024;
+
+__device__ inline size_t thread_in_grid() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline size_t threads_in_grid() { return size_t{gridDim.x} * blockDim.x; }
+
+template <class Body>
+__global__ void __launch_bounds__(kPlainThreads) plain_kernel(size_t n, Body body) {
+  for (size_t i = thread_in_grid(); i < n; i += threads_in_grid()) body(i);
+}
+
+template <class T, class Body>
+__global__ void __launch_bounds__(kPlainThreads) plain_sum_kernel(size_t n, Body body, T* block_sums) {
+  T mine = 0;
+  for (size_t i = thread_in_grid(); i < n; i += threads_in_grid()) mine += body(i);
+  store_block_sum(mine, block_sums);
+}
+
+// BabelStream's HIP dot gives each thread 16 bytes of an array; its CUDA dot starts four blocks per multiprocessor.
+template <class T>
+unsigned plain_sum_blocks(size_t n) {
+  const unsigned blocks = blocks_for(n, kPlainThreads * 16 / sizeof(T), kPlainThreads);
+#ifdef MEMSWEEP_AMD
+  return blocks;
+#else
+  return std::min(blocks, 4U * std::max(properties().multiProcessorCount, 1));
+#endif
+}
+
+}  // namespace hip
+
+namespace model {
+
+template <class Body>
+void for_each(size_t n, Body body) {
+  using hip::kPlainThreads;
+  hip::launch(hip::plain_kernel<Body>, hip::blocks_for(n, kPlainThreads, kPlainThreads), kPlainThreads, n, body);
+}
+
+template <class T, class Body>
+T sum(size_t n, Body body) {
+  static hip::BlockSums<T> sums;
+  const unsigned blocks = hip::plain_sum_blocks<T>(n);
+  hip::launch(hip::plain_sum_kernel<T, Body>, blocks, hip::kPlainThreads, n, body, sums.reserve(blocks));
+  return sums.wait_for_total(blocks);
+}
+
+}  // namespace model
+}  // namespace memsweep

@@ -1,0 +1,61 @@
+// The HIP runtime on each of its platforms, with every call checked.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+#ifdef __NVCC__
+#include "models/hip/cuda_names.hpp"
+#else
+#include <hip/hip_runtime.h>
+#endif
+
+// What only AMD's runtime has.
+#if !defined(__NVCC__) && !defined(__HIP_CPU_RT__)
+#define MEMSWEEP_AMD
+#endif
+
+#define HIP_CHECK(call) ::memsweep::hip::check(call, #call)
+
+namespace memsweep::hip {
+
+inline void check(hipError_t status, const char* call) {
+  if (status == hipSuccess) return;
+  const std::string text = call;
+  throw std::runtime_error(text.substr(0, text.find('(')) + " failed with " + hipGetErrorName(status) + ": " +
+                           hipGetErrorString(status));
+}
+
+// Whether a call failed in the one way that the caller can deal with. Any other failure throws.
+inline bool failed_with(hipError_t tolerated, hipError_t status, const char* call) {
+  if (status != tolerated) {
+    check(status, call);
+    return false;
+  }
+  static_cast<void>(hipGetLastError());  // or the next launch would be blamed
+  return true;
+}
+
+// Of the device that model::open() chose.
+const hipDeviceProp_t& properties();
+int current_device();
+
+constexpr int kHost = -1;  // hipCpuDeviceId
+// Moves managed memory to a device or to kHost, and waits. Throws Skip where that is not supported.
+void prefetch(const void* memory, size_t bytes, int device);
+
+// Enough blocks for n items, but fewer than 2^32 work-items, which is all that an AMD GPU takes. Kernels stride over
+// the rest.
+inline unsigned blocks_for(size_t n, size_t items_per_block, unsigned threads) {
+  const size_t wanted = (n + items_per_block - 1) / items_per_block, most = (size_t{1} << 31) / threads;
+  return static_cast<unsigned>(wanted < 1 ? 1 : wanted < most ? wanted : most);
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Arguments... arguments) {
+  hipLaunchKernelGGL(kernel, blocks, threads, 0, nullptr, static_cast<Parameters>(arguments)...);
+  check(hipGetLastError(), "A kernel launch");
+}
+
+}  // namespace memsweep::hip
