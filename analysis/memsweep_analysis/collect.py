@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from memsweep.record import Measurement, Record
-from memsweep_analysis.table import COLUMNS, IDENTITY, join_params, typed
+from memsweep_analysis.table import CASE, COLUMNS, IDENTITY, join_params, typed
 
 # A row takes the first of these that any of its processes had.
 _GRAVEST_FIRST = ("wrong-result", "crashed", "timeout", "build-failed", "expected-fault", "ok", "skipped")
 _RANK = {status: rank for rank, status in enumerate(_GRAVEST_FIRST)}
 _OK = _RANK["ok"]
-_CASE_COLUMNS = ["partition", "toolchain", "model", "variant", "allocator", "xnack_requested", "workload", "size_bytes"]
 
 
 @dataclass(slots=True)
@@ -112,7 +111,7 @@ class Collector:
         rows["repeats"] = by_row.size().reindex(rows.index).where(ok, rows["repeats"])
 
         # Cases in order, and within a case its measurements as the process made them.
-        rows = typed(rows).sort_values([*_CASE_COLUMNS, "case"], kind="stable")
+        rows = typed(rows).sort_values([*CASE, "case"], kind="stable")
         processes["row"] = np.argsort(rows.index.to_numpy())[processes["row"]]
         rows = rows.reset_index(drop=True)[[*COLUMNS, "case", "record", "whole", "control", "details"]]
         return rows.astype({"case": int, "record": int, "whole": bool, "control": bool}), processes

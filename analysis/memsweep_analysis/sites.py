@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from memsweep import hardware
-from memsweep.record import Record
+from memsweep.record import PROGRAM, Record
 from memsweep_analysis import words
 from memsweep_analysis.results import Results
 
@@ -53,7 +53,8 @@ class Site:
     def hardware(self, rows: pd.DataFrame) -> str:
         """The devices of those rows, with the ROCm version."""
         records = self.behind(rows)
-        devices = words.listing(sorted({device_name(one) for one in records if one.device}))
+        seen = sorted({(one.device.kind == "cpu", device_name(one)) for one in records if one.device})
+        devices = words.listing(name for _, name in seen)
         devices = devices or words.listing(sorted({one.product.name for one in records if one.product}))
         rocm = words.listing(sorted({one.build.rocm_version for one in records} - {""}))
         return ", ".join(filter(None, [devices, rocm and f"ROCm {rocm}"]))
@@ -66,7 +67,7 @@ class Site:
         parts = [
             self.hardware(rows),
             f"partition {self.name}",
-            builds[0] if len(builds) == 1 else "",
+            f"model {builds[0]}" if len(builds) == 1 and rows["model"].iloc[0] != PROGRAM else "",
             sizes and f"{sizes} per array{' (the cache may flatter)' if self.in_cache(ok) else ''}",
             processes(ok),
         ]
@@ -95,7 +96,7 @@ def device_name(record: Record) -> str:
     if device is None:
         return ""
     if device.kind == "cpu":
-        return f"CPU: {device.name or record.host.cpu or device.arch}"
+        return f"{device.name or record.host.cpu or device.arch} (CPU)"
     if record.product is None:
         return device.name or device.arch
     mode = record.product.mode(device.compute_units)

@@ -10,7 +10,7 @@ from memsweep.record import FAILED, PROGRAM
 from memsweep_analysis import words
 from memsweep_analysis.advice import advise
 from memsweep_analysis.conditions import command_line, conditions
-from memsweep_analysis.figures.marks import joined, kernel_of, marks, subject, with_share
+from memsweep_analysis.figures.marks import by_device, joined, kernel_of, marks, subject, with_share
 from memsweep_analysis.figures.programs import program_marks
 from memsweep_analysis.figures.stream import bandwidths
 from memsweep_analysis.results import Results
@@ -52,22 +52,26 @@ def _site(site: Site) -> SiteSummary:
 
 
 def _grids(site: Site) -> Iterator[Grid]:
-    rows = prefer(largest(bandwidths(site)), dtype="double")
-    if rows["xnack"].nunique() > 1:
-        rows = prefer(rows, kernel="triad", form="plain")
-        title = f"{kernel_of(rows, 'form', 'dtype', 'kernel')} in GB/s, and its share of the control"
-        cells = marks(
-            rows, lambda row: with_share(words.number(row.value), row.share), label=subject(rows), series=rows["xnack"]
-        )
-        yield _grid(title, cells, rows["xnack"].replace("", "no XNACK"), site.conditions(rows))
-    elif len(rows):
-        label = joined(subject(rows), rows["form"], rows["xnack"])
-        cells = marks(rows, lambda row: words.number(row.value), label=label, series=rows["kernel"])
-        yield _grid(f"{kernel_of(rows, 'dtype')} kernels in GB/s", cells, rows["kernel"], site.conditions(rows))
+    for _, rows in by_device(prefer(largest(bandwidths(site)), dtype="double")):
+        if len(rows):
+            yield _stream_grid(site, rows)
     for name, own in site.workload(PROGRAM).groupby("variant"):
         cells = program_marks(own)
         cells["label"] = joined(cells["label"], cells["series"])
         yield _grid(f"program {name}", cells, cells["panel"], site.conditions(own))
+
+
+def _stream_grid(site: Site, rows: pd.DataFrame) -> Grid:
+    if rows["xnack"].nunique() > 1:
+        rows = prefer(rows, kernel="triad", form="plain")
+        title = f"{kernel_of(rows, 'form', 'dtype', 'kernel')} in GB/s, and its share of the control"
+        cells = marks(rows, with_share, label=subject(rows), series=rows["xnack"])
+        return _grid(title, cells, rows["xnack"].replace("", "no XNACK"), site.conditions(rows))
+    label = joined(subject(rows), rows["form"], rows["xnack"])
+    cells = marks(rows, lambda row: words.number(row.value), label=label, series=rows["kernel"])
+    return _grid(
+        f"stream bandwidth of {kernel_of(rows, 'dtype')} in GB/s", cells, rows["kernel"], site.conditions(rows)
+    )
 
 
 def _grid(title: str, cells: pd.DataFrame, column: "pd.Series[str]", under: str) -> Grid:

@@ -14,6 +14,7 @@ IDENTITY = [
     *("partition", "toolchain", "model", "variant", "allocator", "xnack_requested", "workload"),
     *("kernel", "form", "dtype", "size_bytes", "params", "metric"),
 ]
+CASE = ["partition", "toolchain", "model", "variant", "allocator", "xnack_requested", "workload", "size_bytes"]
 COLUMNS = [
     *IDENTITY,
     *("value", "low", "high", "best", "unit", "better", "repeats", "status", "reason"),

@@ -40,14 +40,14 @@ def print_campaign(console: Console, campaign: Path, stored: Stored) -> None:
         for trouble in summary.troubles
         if trouble.status in FAILED
     ]
-    _print_list(console, "Failed", failures)
-    _print_list(console, "Left out, as they cannot be read", stored.damaged)
-    _print_list(console, "Not finished", [f"{name}: {reason}" for name, reason in stored.pending.items()])
+    print_list(console, "Failed", failures)
+    print_list(console, "Left out, as they cannot be read", stored.damaged)
+    print_list(console, "Not finished", [f"{name}: {reason}" for name, reason in stored.pending.items()])
     if verdict := stored.verdict:
         console.print(
             plain(f"Checks {verdict.verdict}: ", _STYLES.get(verdict.verdict, "bold")) + plain(verdict.summary)
         )
-        _print_list(console, "Failed checks", verdict.failures)
+        print_list(console, "Failed checks", verdict.failures)
     if minor := sum(finding.severity == "info" for finding in stored.findings):
         console.print(f"The report has {words.count(minor, 'finding')} for information.", highlight=False)
     for name, path in (("Table", "results.csv"), ("Figures", "figures"), ("Report", "report.html")):
@@ -84,7 +84,7 @@ def _print_advice(console: Console, advice: Recommendation) -> None:
         console.print(plain(f"    {line}", "cyan"), soft_wrap=True)
 
 
-def _print_list(console: Console, title: str, lines: list[str]) -> None:
+def print_list(console: Console, title: str, lines: list[str]) -> None:
     if lines:
         console.print(plain(f"{title}:", "bold"))
         for line in lines[:_MOST_LINES]:

@@ -1,15 +1,18 @@
 """Horizontal bars with their intervals and their values in print."""
 
+import itertools
 import math
+from typing import Any, cast
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.transforms import offset_copy
 
 from memsweep_analysis.charts.chart import Chart
 from memsweep_analysis.charts.sheet import FAINT, FAULT, INK, PALETTE, Sheet, number_ticks, short, spans_tenfold, widest
-from memsweep_analysis.words import TIMES
+from memsweep_analysis.words import TIMES, printable
 
 _BAR = 0.19
 _GAP = 0.5
@@ -32,7 +35,8 @@ def draw(chart: Chart) -> Figure:
     left = widest(map(short, labels)) + 0.15
     room = widest(chart.marks["text"], _TEXT_POINTS) + 0.15
     width = room + max(2.4, (7.5 - left) / len(panels) - room)
-    legend = [Patch(color=_colour(series, name), label=short(name)) for name in series if name]
+    width = max(width, widest(map(short, panels), 10.5))
+    legend = [Patch(color=colour, label=short(name)) for name, colour in _colours(chart).items() if name]
     top = 0.28 * bool(legend) + 0.22 * (panels != [""]) + 0.18 * bool(chart.guides)
     sheet = Sheet(chart, left + (width + 0.25) * len(panels) - 0.25, top + _BAR * end + 0.5)
     if legend:
@@ -51,9 +55,10 @@ def draw(chart: Chart) -> Figure:
     return sheet.figure
 
 
-def _colour(series: list[str], name: str) -> tuple[float, float, float]:
-    colour: tuple[float, float, float] = PALETTE[series.index(name) % len(PALETTE)]
-    return colour
+def _colours(chart: Chart) -> dict[str, tuple[float, float, float]]:
+    fixed = {name: place for name, place in chart.colours.items() if name in chart.series}
+    free = itertools.cycle(place for place in range(len(PALETTE)) if place not in fixed.values())
+    return {name: PALETTE[fixed[name] if name in fixed else next(free)] for name in chart.series}
 
 
 def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, slots: dict[tuple[str, str], float], free: float) -> None:
@@ -79,10 +84,11 @@ def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, slots: dict[tuple[str,
     axes.spines[["top", "right"]].set_visible(False)
 
     base = 1 if chart.ratio else start if log else 0
-    series = chart.series
-    colours = [_colour(series, name) for name in bars["series"]]
+    colours = list(map(_colours(chart).__getitem__, bars["series"]))
     axes.hlines(bars["y"], base, bars["plotted"], colors=colours, linewidth=0.86 * _BAR * 72, capstyle="butt")
-    axes.hlines(bars["y"], bars["plotted_low"], bars["plotted_high"], colors=INK, linewidth=1.2, zorder=3)
+    axes.hlines(
+        bars["y"], bars["plotted_low"], bars["plotted_high"], colors=INK, linewidth=1.2, zorder=3, capstyle="projecting"
+    )
     if chart.ratio:
         axes.axvline(1, color=INK, linewidth=0.8)
     for name, level in chart.guides.items():
@@ -90,8 +96,10 @@ def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, slots: dict[tuple[str,
         above = axes.get_xaxis_transform()
         axes.annotate(name, (level, 1), (0, 3), above, "offset points", ha="right", size=_TEXT_POINTS, color=FAINT)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5} if chart.guides else None
+    beside = offset_copy(axes.transData, cast(Figure, axes.figure), x=4, units="points")
+    style: dict[str, Any] = {"va": "center", "size": _TEXT_POINTS, "transform": beside}
     for y, high, text in zip(marks["y"], marks["plotted_high"], marks["text"], strict=True):
         if math.isnan(high):
-            axes.text(base, y, f" {text}", va="center", size=_TEXT_POINTS, color=FAULT, style="italic")
+            axes.text(base, y, printable(text), color=FAULT, style="italic", **style)
         else:
-            axes.text(max(high, base), y, f" {text}", va="center", size=_TEXT_POINTS, bbox=backing)
+            axes.text(max(high, base), y, printable(text), bbox=backing, **style)

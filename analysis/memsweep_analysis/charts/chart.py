@@ -18,7 +18,8 @@ class Chart:
     lines   a line for each label and series, against `x` in bytes; with an interval, as bars have
 
     `ratio` says that 1 is the level to judge by: bars start there, and a grid is red below it and blue above.
-    `guides` are labelled levels, such as a peak. Other columns of `marks` go only into the figure's CSV.
+    `guides` are labelled levels, such as a peak. `colours` fixes the place in the palette of a series of bars.
+    Other columns of `marks` go only into the figure's CSV.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Chart:
     marks: pd.DataFrame
     ratio: bool = False
     guides: dict[str, float] = field(default_factory=dict)
+    colours: dict[str, int] = field(default_factory=lambda: {"XNACK off": 0, "XNACK on": 1})
 
     @property
     def panels(self) -> list[str]:

@@ -24,13 +24,13 @@ def draw(chart: Chart) -> Figure:
     width = _LEFT + _PLOT + 0.75 + widest((text for legend in legends.values() for text in legend.values()), _POINTS)
     across = min(2, len(panels))
     heights = [
-        max(2.1, LINE * max(len(legends[name]) for name in panels[start : start + across]))
+        max(2.3, LINE * max(len(legends[name]) for name in panels[start : start + across]))
         for start in range(0, len(panels), across)
     ]
-    sheet = Sheet(chart, width * across, sum(heights) + 0.8 * len(heights))
+    sheet = Sheet(chart, width * across, sum(heights) + 0.9 * len(heights) - 0.1)
     for place, name in enumerate(panels):
         row, column = divmod(place, across)
-        x, y = column * width + _LEFT, sum(heights[:row]) + 0.8 * row + 0.25
+        x, y = column * width + _LEFT, sum(heights[:row]) + 0.9 * row + 0.25
         sheet.text(x, y - 0.14, short(name), weight="bold")
         _panel(sheet.axes(x, y, _PLOT, heights[row]), chart, chart.panel(name), legends[name])
     return sheet.figure
@@ -54,6 +54,8 @@ def _legend(marks: pd.DataFrame) -> dict[tuple[str, str], str]:
 def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, legend: dict[tuple[str, str], str]) -> None:
     labels, all_series = list(chart.marks["label"].unique()), list(chart.marks["series"].unique())
     valued = marks[marks["plotted"].notna()].sort_values("x")
+    sizes = sorted(chart.marks.loc[chart.marks["plotted"].notna(), "x"].unique()) or [1]
+    breadth = max(2, sizes[-1] / sizes[0])
     handles = []
     for label, series in legend:
         line = valued[(valued["label"] == label) & (valued["series"] == series)]
@@ -62,7 +64,9 @@ def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, legend: dict[tuple[str
         if line.empty:
             handles.append(Line2D([], [], linestyle=""))
             continue
-        x = line["x"].to_numpy(dtype=float)
+        # Lines often coincide, so each steps a little aside.
+        aside = list(legend).index((label, series)) - (len(legend) - 1) / 2
+        x = line["x"].to_numpy(dtype=float) * breadth ** (aside * min(0.012, 0.08 / len(legend)))
         marker = _MARKERS[place % len(_MARKERS)]
         handles += axes.plot(x, line["plotted"], dash, color=colour, marker=marker, markersize=4, linewidth=1.2)
         axes.vlines(x, line["plotted_low"], line["plotted_high"], colors=[colour], linewidth=1)
@@ -73,24 +77,26 @@ def _panel(axes: Axes, chart: Chart, marks: pd.DataFrame, legend: dict[tuple[str
         handles, texts, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=_POINTS, labelspacing=0.3
     )
 
-    levels = pd.concat([chart.marks["plotted_low"], chart.marks["plotted_high"]]).dropna()
+    # With a guide the panels share its scale.
+    scaled = chart.marks if chart.guides else marks
+    levels = pd.concat([scaled["plotted_low"], scaled["plotted_high"]]).dropna()
     log = spans_tenfold(levels)
     highest = max([*levels, *chart.guides.values()], default=1)
     axes.set_yscale("log" if log else "linear")
     axes.set_ylim((levels.min() / 1.5, highest * 1.5) if log else (0, highest * 1.08))
     axes.set_ylabel(f"{chart.axis}{', log scale' if log else ''}")
     number_ticks(axes.yaxis, log=log)
-    sizes = sorted(chart.marks.loc[chart.marks["plotted"].notna(), "x"].unique()) or [1]
     axes.set_xscale("log", base=2)
-    axes.set_xlim(sizes[0] / 1.5, sizes[-1] * 1.5)
+    axes.set_xlim(sizes[0] / breadth**0.09, sizes[-1] * breadth**0.09)
     ticks = _spaced(sizes)
     axes.set_xticks(ticks, [words.size(size) for size in ticks], size=_POINTS)
+    axes.set_xlabel("size, log scale")
     axes.xaxis.set_minor_locator(NullLocator())
 
 
 def _spaced(sizes: list[int]) -> list[int]:
     """Those sizes, from the largest down, whose labels do not touch."""
-    least = math.log(2.25 * sizes[-1] / sizes[0]) / 5.5
+    least = math.log(max(2, sizes[-1] / sizes[0])) / 5
     kept = [sizes[-1]]
     for size in reversed(sizes):
         if math.log(kept[-1] / size) >= least:

@@ -66,10 +66,10 @@ class Sheet:
 
 
 def short(label: str) -> str:
-    """A label on one line. Of a long one both ends are kept, as either may tell it from its neighbours."""
-    label = " ".join(printable(label).split())
+    """A label of two lines at most. Of a long line both ends are kept, as either may tell it from its neighbours."""
     half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[-half:]}"
+    lines = (" ".join(line.split()) for line in printable(label).split("\n", 1))
+    return "\n".join(line if len(line) <= _LONGEST_LABEL else f"{line[:half]}…{line[-half:]}" for line in lines)
 
 
 def widest(texts: Iterable[str], points: float = POINTS) -> float:
@@ -86,7 +86,7 @@ def number_ticks(axis: Axis, *, log: bool, suffix: str = "") -> None:
     """Plain numbers on an axis whose limits are set."""
     low, high = axis.get_view_interval()
     steps = (1, 2, 5) if high < 60 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if log else MaxNLocator(5))
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if log else MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}{suffix}"))
 

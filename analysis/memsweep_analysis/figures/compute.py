@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
 from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, joined, marks, subject, with_share
 from memsweep_analysis.sites import Site, largest, select
@@ -23,7 +22,7 @@ def charts(site: Site) -> Iterator[Chart]:
         axis="speed over the control's",
         marks=marks(
             rows,
-            lambda row: with_share(words.number(row.value), float("nan") if row.control else row.share),
+            with_share,
             plotted="share",
             label=joined(subject(rows), rows["xnack"]),
             series=joined(rows["kernel"], unit, separator="\n"),

@@ -47,7 +47,7 @@ def charts(site: Site) -> Iterator[Chart]:
 def _cells(rows: pd.DataFrame, series: "pd.Series[str]") -> pd.DataFrame:
     return marks(
         rows,
-        lambda row: with_share(words.quantity(row.value, row.unit), float("nan") if row.control else row.share),
+        with_share,
         plotted="share",
         label=joined(subject(rows), rows["xnack"]),
         series=series,

@@ -12,7 +12,10 @@ from memsweep_analysis.table import COLUMNS, IDENTITY, split_params
 
 MEDIANS = "Values are the median of the processes' medians."
 RANGES = f"{MEDIANS} Black lines span the slowest and the fastest process."
-LINES = f"{MEDIANS} Upright lines span the slowest and the fastest process. The legend gives each last value."
+LINES = (
+    f"{MEDIANS} Upright lines span the slowest and the fastest process. Points of one size are set slightly apart, and "
+    "the legend gives each line's last value."
+)
 WITHIN_JOB = "Ratios are taken within one job."
 
 
@@ -57,8 +60,18 @@ def parameter(rows: pd.DataFrame, name: str) -> "pd.Series[str]":
     return pd.Series([split_params(params).get(name, "") for params in rows["params"]], rows.index, "str")
 
 
-def with_share(text: str, share: float, separator: str = " ") -> str:
-    return text if pd.isna(share) else f"{text}{separator}({words.percent(share)})"
+def with_share(row: Any) -> str:
+    """A row's value, and its share of its control unless it is the control."""
+    text = words.quantity(row.value, row.unit) if row.unit == "s" else words.number(row.value)
+    return text if row.control or pd.isna(row.share) else f"{text} ({words.percent(row.share)})"
+
+
+def by_device(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """The rows with an ending for their figure's name. Those of a CPU do not share a figure with a GPU's."""
+    on_cpu = (rows["device_kind"] == "cpu").groupby(rows["build"]).transform("any")
+    if (rows["device_kind"] == "gpu").any() and on_cpu.any():
+        return [("", rows[~on_cpu]), ("_cpu", rows[on_cpu])]
+    return [("", rows)]
 
 
 def peak(site: Site, rows: pd.DataFrame) -> dict[str, float]:

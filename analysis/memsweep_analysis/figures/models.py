@@ -1,40 +1,49 @@
 """Each programming model against HIP, on the same allocator."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, kernel_of, marks, with_share
+from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, by_device, kernel_of, marks
 from memsweep_analysis.figures.stream import bandwidths, headline
 from memsweep_analysis.sites import Site, largest
 
 
 def charts(site: Site) -> Iterator[Chart]:
-    rows = headline(largest(bandwidths(site)))
-    if rows.loc[rows["status"] == "ok", "build"].nunique() < 2:
-        return
-    against_hip = rows.loc[rows["build"] != "hip", "over_hip"].notna().any()
+    for ending, rows in by_device(headline(largest(bandwidths(site)))):
+        if rows.loc[rows["status"] == "ok", "build"].nunique() > 1:
+            yield _chart(site, rows, f"models{ending}")
+
+
+def _chart(site: Site, rows: pd.DataFrame, name: str) -> Chart:
+    others = rows[rows["build"] != "hip"]
+    against_hip = bool(others["over_hip"].notna().any())
     if against_hip:
-        rows = rows[rows["allocator"].isin(rows.loc[rows["build"] != "hip", "allocator"])]
-    ratio = f"In brackets: the share of HIP on the same allocator, XNACK setting and device. {WITHIN_JOB} "
+        rows = rows[rows["allocator"].isin(others["allocator"])]
+    ratio = f"In brackets: the share of HIP on the same allocator and XNACK setting. {WITHIN_JOB} " * against_hip
     kernel = kernel_of(rows, "form", "dtype", "kernel")
-    yield Chart(
-        name="models",
+    return Chart(
+        name=name,
         kind="grid",
-        title=f"Programming models{' against HIP' if against_hip else ''}: {kernel}, in GB/s",
+        title=f"Programming models{' against HIP' * against_hip}: {kernel}, in GB/s",
         conditions=site.conditions(rows),
-        note=f"{ratio if against_hip else 'HIP did not run beside these. '}{MEDIANS} "
-        "A blank cell is an allocator that the model lacks or that was not swept.",
+        note=f"{ratio}{MEDIANS} A blank cell is an allocator that the model lacks or that was not swept.",
         axis="speed over HIP's" if against_hip else "GB/s",
         marks=marks(
             rows,
-            lambda row: with_share(words.number(row.value), float("nan") if row.build == "hip" else row.over_hip, "\n"),
+            _text,
             plotted="over_hip" if against_hip else "value",
             panel=rows["xnack"],
-            label=pd.Series(rows["build"]),
-            series=rows["allocator"],
+            label=rows["build"],
+            series=rows["allocator"].str.replace("-", "-\n"),
         ),
-        ratio=bool(against_hip),
+        ratio=against_hip,
     )
+
+
+def _text(row: Any) -> str:
+    share = "" if row.build == "hip" or pd.isna(row.over_hip) else f"\n({words.percent(row.over_hip)})"
+    return words.number(row.value) + share

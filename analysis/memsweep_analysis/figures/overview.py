@@ -6,7 +6,7 @@ import pandas as pd
 
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.figures.marks import MEDIANS, joined, kernel_of, marks
+from memsweep_analysis.figures.marks import MEDIANS, kernel_of, marks
 from memsweep_analysis.figures.stream import bandwidths, headline
 from memsweep_analysis.sites import Site, largest, leading, processes
 
@@ -26,7 +26,8 @@ def charts(sites: Sequence[Site]) -> Iterator[Chart]:
         marks=marks(
             rows,
             lambda row: words.number(row.value),
-            label=joined(rows["site"], rows["xnack"], separator="\n"),
+            panel=rows["xnack"].replace("", "no XNACK") if (rows["xnack"] != "").any() else "",
+            label=rows["site"],
             series=rows["allocator"].str.replace("-", "-\n"),
         ),
     )
@@ -34,4 +35,4 @@ def charts(sites: Sequence[Site]) -> Iterator[Chart]:
 
 def _described(site: Site, rows: pd.DataFrame) -> str:
     size = words.listing(map(words.size, rows["size_bytes"].dropna().unique()))
-    return ", ".join(filter(None, [f"{site.name}: {site.hardware(rows)}", rows["build"].iloc[0], size]))
+    return f"{site.name}\n" + ", ".join(filter(None, [site.hardware(rows), rows["build"].iloc[0], size]))

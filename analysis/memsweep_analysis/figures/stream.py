@@ -11,6 +11,7 @@ from memsweep_analysis.figures.marks import (
     MEDIANS,
     RANGES,
     WITHIN_JOB,
+    by_device,
     kernel_of,
     marks,
     peak,
@@ -43,7 +44,7 @@ def by_allocator(site: Site) -> Iterator[Chart]:
         axis="GB/s",
         marks=marks(
             rows,
-            lambda row: with_share(words.number(row.value), row.share),
+            with_share,
             panel=rows["form"].map({"plain": "plain, as users write it"}).fillna(rows["form"]),
             label=subject(rows),
             series=rows["xnack"],
@@ -53,10 +54,12 @@ def by_allocator(site: Site) -> Iterator[Chart]:
 
 
 def shares(site: Site) -> Iterator[Chart]:
-    rows = largest(site.workload("stream"))
-    rows = prefer(rows[rows["metric"] != "time"], dtype="double", form="plain")
-    if rows.empty:
-        return
+    for ending, rows in by_device(prefer(largest(bandwidths(site)), dtype="double", form="plain")):
+        if len(rows):
+            yield _shares(site, rows, f"share{ending}")
+
+
+def _shares(site: Site, rows: pd.DataFrame, name: str) -> Chart:
     kind = kernel_of(rows, "form", "dtype")
     touches = site.workload("stream").query("kernel == 'first-touch' and not whole")
     touches = touches[touches["case"].isin(rows["case"])].sort_values("dtype").drop_duplicates("case")
@@ -64,8 +67,8 @@ def shares(site: Site) -> Iterator[Chart]:
     rows = select(rows, ~rows["whole"])
     # The first touch comes first in a process, but last here: it is a time, unlike its neighbours.
     rows = pd.concat([rows[rows["kernel"] != "first-touch"], rows[rows["kernel"] == "first-touch"]])
-    yield Chart(
-        name="share",
+    return Chart(
+        name=name,
         kind="grid",
         title=f"Each case's speed as a share of its control: {kind} kernels",
         conditions=site.conditions(rows),

@@ -10,9 +10,10 @@ def report(campaign: Annotated[Path, typer.Argument(metavar="DIR", help="A campa
     """Write the table, findings, figures and report from whatever records DIR holds."""
     from memsweep_analysis.report import print_summary, write
     from memsweep_analysis.results import NoRecords
+    from memsweep_analysis.words import printable
 
     try:
         write(campaign, allow_empty=False)
     except NoRecords as error:
-        raise InputError(str(error)) from None
+        raise InputError(printable(str(error))) from None
     print_summary(campaign)
