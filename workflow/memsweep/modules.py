@@ -31,12 +31,12 @@ class Loaded:
     modules: list[str]
     pinned: list[str]
 
-    @property
-    def rocm_version(self) -> str:
-        try:
-            return Path(self.env.get("ROCM_PATH", "/opt/rocm"), ".info", "version").read_text().strip()[:40]
-        except (OSError, ValueError):
-            return ""
+
+def rocm_version(env: Mapping[str, str]) -> str:
+    try:
+        return Path(env.get("ROCM_PATH", "/opt/rocm"), ".info", "version").read_text(encoding="utf-8").strip()[:40]
+    except (OSError, ValueError):
+        return ""
 
 
 def load(site: Site, partition: Partition, toolchain: Toolchain, pinned: Sequence[str] | None = None) -> Loaded:

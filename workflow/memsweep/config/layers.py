@@ -1,4 +1,4 @@
-"""Puts the config together: defaults, config/config.yaml, --configfile, --config."""
+"""Puts the config together: defaults, config/config.yaml, config/site.yaml, --configfile, --config."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from memsweep.config.schema import Config
 from memsweep.config.section import Place, plain_key
 from memsweep.errors import InputError
 
-BASE_FILE = Path("config/config.yaml")
+SITE_FILE = Path("config/site.yaml")  # what `memsweep init` writes
+_READ_UNASKED = (Path("config/config.yaml"), SITE_FILE)
 _PLAIN_WORDS = {
     "missing": "is required.",
     "model_type": "must be a mapping of keys to values.",
@@ -30,7 +31,7 @@ def load(files: Sequence[Path] = (), settings: Sequence[str] = ()) -> Config:
     layers = []
     if gfxmodel := os.environ.get("AMDGPU_GFXMODEL", "").strip():
         layers.append(text.Layer("the variable AMDGPU_GFXMODEL", {"amdgpu_gfxmodel": gfxmodel}))
-    layers += [_file(path) for path in (*([BASE_FILE] if BASE_FILE.is_file() else []), *files)]
+    layers += [_file(path) for path in (*filter(Path.is_file, _READ_UNASKED), *files)]
     layers += [_setting(setting) for setting in settings]
     data: dict[str, Any] = {}
     for layer in layers:

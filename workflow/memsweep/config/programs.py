@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from memsweep.config.section import Section, at, unique_names
-from memsweep.config.values import Env, Line, Many, Name, Seconds, Text, Unique, Variable, Words, Xnack, known
+from memsweep.config.values import Env, Known, Line, Many, Name, Seconds, Text, Unique, Variable, Words, Xnack
 from memsweep.errors import suggest
 
 WALL_TIME = "wall_time"
@@ -38,7 +38,7 @@ class Metric(Section):
     name: Name
     pattern: Annotated[Pattern, AfterValidator(_one_group)]
     unit: Text = ""
-    better: Annotated[str, known("direction", lambda: ("higher", "lower"))] = "higher"
+    better: Annotated[str, Known("direction", ("higher", "lower"))] = "higher"
 
 
 class Program(Section):

@@ -1,5 +1,6 @@
 """Every config key, its type and its default. config/README.md is the manual."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -10,6 +11,7 @@ from memsweep.config.section import Section, at, unique_names
 from memsweep.config.values import (
     Env,
     Flags,
+    Known,
     Line,
     Many,
     Memory,
@@ -20,21 +22,32 @@ from memsweep.config.values import (
     Unique,
     Words,
     Xnack,
-    known,
 )
 from memsweep.errors import suggest
 from memsweep.hardware import Product
 from memsweep.models import MODELS
 from memsweep.workloads import WORKLOADS
 
-ModelName = Annotated[str, known("model", MODELS.keys)]
-AllocatorName = Annotated[str, known("allocator", lambda: hardware.table().allocators)]
-WorkloadName = Annotated[str, known("workload", WORKLOADS.keys)]
-Form = Annotated[str, known("form", lambda: ("plain", "tuned"))]
-Dtype = Annotated[str, known("type", lambda: ("double", "float"))]
-CodeObject = Annotated[str, known("code object", lambda: ("any", "xnack+", "xnack-", "both"))]
+ModelName = Annotated[str, Known("model", tuple(MODELS))]
+AllocatorName = Annotated[str, Known("allocator", tuple(hardware.table().allocators))]
+WorkloadName = Annotated[str, Known("workload", tuple(WORKLOADS))]
+Form = Annotated[str, Known("form", ("plain", "tuned"))]
+Dtype = Annotated[str, Known("type", ("double", "float"))]
+CodeObject = Annotated[str, Known("code object", ("any", "xnack+", "xnack-", "both"))]
 Targets = Annotated[str, AfterValidator(lambda text: ";".join(targets.parse(text)))]
+_MANAGED = re.compile(
+    r"--(job-name|output|error|parsable|export|comment|chdir|account|partition|mem|mem-per-cpu|ntasks|ntasks-per-gpu"
+    r"|cpus-per-(task|gpu)|time|constraint|qos|nodes|clusters|gres|gpus|wrap)(=|$)|-[JoeDApnctCNMGq]"
+)
 GpuCount = Annotated[Line, Field(pattern=r"^([\w.-]+:)?\d{1,3}$")]
+
+
+def _not_managed(options: list[str]) -> list[str]:
+    """The Slurm plugin refuses options that it sets itself, but only when the job is due."""
+    for option in options:
+        if _MANAGED.match(option):
+            raise ValueError(f"'{option}' is set by memsweep. Use the key of that meaning in the slurm block instead.")
+    return options
 
 
 class Slurm(Section):
@@ -52,7 +65,7 @@ class Slurm(Section):
     cpus: int = Field(7, ge=0, le=4096)
     memory: Memory | None = None
     time: Minutes | None = None
-    extra: Flags = []
+    extra: Annotated[Flags, AfterValidator(_not_managed)] = []
 
     @model_validator(mode="after")
     def _one_gpu_request(self) -> Self:

@@ -2,10 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, GetCoreSchemaHandler, TypeAdapter, WithJsonSchema
+from pydantic_core import CoreSchema, core_schema
 
 from memsweep.errors import suggest
 
@@ -51,16 +53,24 @@ def _line(value: str) -> str:
     return value.strip()
 
 
-def known(kind: str, names: Callable[[], Collection[str]]) -> AfterValidator:
-    """Accepts one of `names` in any letter case."""
+@dataclass(frozen=True)
+class Known:
+    """Marks text that must be one of `names`, in any letter case."""
 
-    def check(value: str) -> str:
+    kind: str
+    names: tuple[str, ...]
+
+    def _check(self, value: str) -> str:
         name = value.strip().lower().replace("_", "-")
-        if name not in names():
-            raise ValueError(f"'{value}' is not a known {kind}. {suggest(value, names())}")
+        if name not in self.names:
+            raise ValueError(f"'{value}' is not a known {self.kind}. {suggest(value, self.names)}")
         return name
 
-    return AfterValidator(check)
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(self._check, handler(source))
+
+    def __get_pydantic_json_schema__(self, *_: Any) -> dict[str, Any]:
+        return {"enum": list(self.names)}
 
 
 def _bytes(value: Any) -> int:
@@ -159,7 +169,7 @@ Memory = Annotated[str, BeforeValidator(_memory), _ANY_SCALAR]
 Minutes = Annotated[str, BeforeValidator(_duration(60)), _ANY_SCALAR]
 Seconds = Annotated[str, BeforeValidator(_duration(1)), _ANY_SCALAR]
 Xnack = Annotated[int | str, BeforeValidator(_xnack), _ANY_SCALAR]
-Flags = Annotated[list[str], BeforeValidator(_flags, json_schema_input_type=list[str] | str)]
+Flags = Annotated[list[Text], BeforeValidator(_flags)]
 Env = Annotated[dict[Variable, Text], AfterValidator(_env)]
 Many = Annotated[list[_T], Field(max_length=MAX_ITEMS), BeforeValidator(_listed)]
 Unique = Annotated[Many[_T], AfterValidator(_once)]

@@ -15,5 +15,7 @@ class Cpu(Model):
 
     def recipes(self, context: Context) -> list[Recipe]:
         hint = "Load or install a C++17 compiler with OpenMP, such as g++, or set the toolchain's cxx."
-        compiler = compilers.choose(context, compilers.host_compilers(context.env), _TRIAL, ["-fopenmp"], hint=hint)
+        # A toolchain's flags are often meant for its GPU compiler, so take a compiler that accepts them.
+        flags = ["-fopenmp", *context.flags]
+        compiler = compilers.choose(context, compilers.host_compilers(context.env), _TRIAL, flags, hint=hint)
         return [Recipe(compiler, "cpu", ("system", "system-huge"), backend="OpenMP threads")]

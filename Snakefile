@@ -1,0 +1,41 @@
+# memsweep: sweeps programming model x allocator x XNACK x partition. config/README.md explains the settings.
+
+import sys
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+from memsweep.flow.wiring import Wiring
+
+wiring = Wiring(workflow)
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/measure.smk"
+include: "workflow/rules/report.smk"
+
+
+onstart:
+    wiring.start()
+
+
+onsuccess:
+    wiring.finish(complete=True)
+
+
+onerror:
+    wiring.finish(complete=False)
+
+
+rule all:
+    default_target: True
+    input:
+        expand(rules.check_records.output, run=wiring.run.id),
+
+
+rule build:
+    """Stop after the builds."""
+    input:
+        expand(rules.build_partition.output, run=wiring.run.id, partition=wiring.partitions),

@@ -1,0 +1,9 @@
+# Setonix (Pawsey), gfx90a. Not tried there: these settings come from a user's job script of 2023.
+# Module versions age quickly, so run 'memsweep plan' first.
+campaign: setonix
+site:
+  # account: project-gpu  # your project's name with -gpu after it
+  toolchains:
+    - {name: default, modules: [craype-accel-amd-gfx90a, rocm]}
+  partitions:
+    - {name: gpu, slurm: {partition: gpu, gres: "gpu:1"}}  # or partition: gpu-dev

@@ -1,0 +1,16 @@
+# snakemake --profile slurm. What each partition asks for is in memsweep's config, not here.
+executor: slurm
+jobs: 16
+
+# Seconds to wait for a file that a node wrote to show on the login node.
+latency-wait: 120
+
+# squeue needs no accounting database, and sees a cancelled job at once. It is asked after 20 s, and then less and
+# less often, down to every 3 minutes.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 20
+seconds-between-status-checks: 20
+
+# The same command goes on from the records that exist, so Slurm need not start a job again by itself.
+slurm-no-requeue: true
+slurm-jobname-prefix: memsweep

@@ -1,0 +1,205 @@
+"""A real Slurm cluster in one temporary folder, on loopback, with no root, cgroups or accounting database."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+SEARCH = f"{os.environ['PATH']}:/usr/sbin"
+
+
+@dataclass(frozen=True)
+class Node:
+    """`gpu` is what the HIP test double plays there; `gres` is how many GPUs Slurm hands out."""
+
+    name: str
+    partition: str
+    gpu: str = "none"
+    gres: int = 0
+    features: str = ""
+
+
+# The first node's partition is the default one.
+STANDARD = (
+    Node("c1", "cpu"),
+    Node("a1", "mi200", "MI210", gres=2),
+    Node("b1", "mi300a", "MI300A", gres=1, features="apu"),
+)
+
+
+def wait_for(condition, what, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return value
+
+
+def _free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [each.getsockname()[1] for each in sockets]
+    for each in sockets:
+        each.close()
+    return ports
+
+
+class Cluster:
+    """`env` holds what a process needs to reach it, and to let the test double know each node's GPU."""
+
+    def __init__(self, nodes=STANDARD, settings=""):
+        for tool in ("slurmctld", "slurmd", "sbatch", "munged"):
+            if not shutil.which(tool, path=SEARCH):
+                pytest.skip(f"{tool} is not installed")
+        self.nodes = nodes
+        # Socket paths must be short, so this is not under pytest's folders.
+        self.folder = Path(tempfile.mkdtemp(prefix="slurm-"))
+        self.env = {
+            "SLURM_CONF": str(self.folder / "slurm.conf"),
+            "DOUBLE_NODES": str(self.folder / "gpus"),
+            "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
+        }
+        self.daemons = {}
+        self._write_files(settings)
+
+    def __enter__(self):
+        folder = self.folder
+        try:
+            munge = [f"--{key}={folder}/munge.{key}" for key in ("socket", "key-file", "pid-file", "seed-file")]
+            self._start("munged", "munged", "--foreground", "--force", *munge)
+            wait_for((folder / "munge.socket").exists, "munged")
+            self._start("slurmctld", "slurmctld", "-D")
+            for node in self.nodes:
+                self.start_node(node.name)
+            wait_for(lambda: set(self.ask("sinfo", "-hN", "-o%t").split()) == {"idle"}, "idle nodes", 90)
+        except BaseException:
+            print(*(log.read_text()[-2000:] for log in folder.glob("*.log")))
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for node in self.nodes:
+            self.kill_node(node.name)
+        kill_trees(daemon.pid for daemon in self.daemons.values())
+        for daemon in self.daemons.values():
+            daemon.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def ask(self, *command):
+        env = {**os.environ, **self.env}
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120).stdout
+
+    def jobs(self, states="all"):
+        """Every job so far, oldest first, as a dict of Slurm's own fields."""
+        fields = {"id": "i", "state": "T", "partition": "P", "comment": "k", "account": "a", "features": "f"}
+        fields |= {"gres": "b", "cpus": "C", "memory": "m", "limit": "l", "nodes": "N"}
+        listing = self.ask(
+            "squeue", "-h", "-Si", f"-t{states}", "-o" + "|".join(f"%{code}" for code in fields.values())
+        )
+        return [dict(zip(fields, line.split("|"), strict=True)) for line in listing.splitlines()]
+
+    def start_node(self, name):
+        self._start(name, "slurmd", "-D", "-N", name)
+
+    def kill_node(self, name):
+        """As a power cut: the node's daemon and all its jobs' processes die with no warning."""
+        victims = []
+        for spool in (self.folder / f"spool-{name}").glob(f"{name}_*"):
+            # A step's daemon has left our process tree, but it is the peer of its socket in our folder.
+            with socket.socket(socket.AF_UNIX) as connection:
+                if connection.connect_ex(str(spool)) == 0:
+                    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                    victims.append(int.from_bytes(peer[:4], "little"))
+        if daemon := self.daemons.pop(name, None):
+            daemon.kill()
+            daemon.wait()
+        kill_trees(victims)
+
+    def _start(self, name, program, *arguments):
+        with (self.folder / f"{name}.log").open("a") as log:
+            command = [shutil.which(program, path=SEARCH), *arguments]
+            env = {"PATH": SEARCH, "SLURM_CONF": self.env["SLURM_CONF"]}
+            self.daemons[name] = subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True)
+
+    def _write_files(self, settings):
+        folder, user = self.folder, getpass.getuser()
+        for name in ("bin", "gpus", "state", *(f"spool-{node.name}" for node in self.nodes)):
+            (folder / name).mkdir()
+        (folder / "munge.key-file").write_bytes(os.urandom(128))
+        (folder / "munge.key-file").chmod(0o600)
+        # Snakemake's jobstep plugin drops SLURM_CONF before it calls srun.
+        srun = folder / "bin" / "srun"
+        srun.write_text(f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n')
+        srun.chmod(0o755)
+        controller, *ports = _free_ports(1 + len(self.nodes))
+        lines, gres = [], []
+        for node, port in zip(self.nodes, ports, strict=True):
+            (folder / "gpus" / node.name).write_text(node.gpu)
+            extra = f" Gres=gpu:{node.gres}" * bool(node.gres) + f" Features={node.features}" * bool(node.features)
+            lines.append(f"NodeName={node.name} NodeAddr=127.0.0.1 Port={port} CPUs=8 RealMemory=20000{extra}")
+            for index in range(node.gres):
+                (folder / f"{node.name}-gpu{index}").symlink_to("/dev/null")
+                gres.append(f"NodeName={node.name} Name=gpu File={folder}/{node.name}-gpu{index} Flags=amd_gpu_env")
+        for number, name in enumerate(dict.fromkeys(node.partition for node in self.nodes)):
+            members = ",".join(node.name for node in self.nodes if node.partition == name)
+            lines.append(f"PartitionName={name} Nodes={members} MaxTime=4:00:00 Default={'NO' if number else 'YES'}")
+        (folder / "gres.conf").write_text("\n".join(gres) + "\n")
+        (folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n" if _slurm_version() >= (24, 5) else "")
+        common = f"""\
+ClusterName=test
+SlurmctldHost={socket.gethostname().split(".")[0]}(127.0.0.1)
+SlurmctldPort={controller}
+SlurmUser={user}
+SlurmdUser={user}
+AuthType=auth/munge
+AuthInfo=socket={folder}/munge.socket
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool-%n
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/%n.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+EnforcePartLimits=ANY
+GresTypes=gpu
+ReturnToService=2
+MinJobAge=3600
+MessageTimeout=30
+KillWait=10
+"""
+        (folder / "slurm.conf").write_text(common + settings + "\n" + "\n".join(lines) + "\n")
+
+
+def kill_trees(pids):
+    """Kills these processes, which a test started, and all below them."""
+    found = []
+    for pid in pids:
+        try:
+            found += [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        except psutil.NoSuchProcess:
+            continue
+    for action in (psutil.Process.suspend, psutil.Process.kill):
+        for process in found:
+            try:
+                action(process)
+            except psutil.NoSuchProcess:
+                continue
+
+
+def _slurm_version():
+    words = subprocess.run([shutil.which("slurmd", path=SEARCH), "-V"], capture_output=True, text=True).stdout.split()
+    return tuple(int(part) for part in words[-1].split(".")[:2])

@@ -1,0 +1,1 @@
+"""Builds every model, and the user's programs, for a partition."""

@@ -1,0 +1,177 @@
+"""Builds our own kernels: each variant of each model that the sweep asks for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from memsweep import targets
+from memsweep.build.built import Built, audited, sha256
+from memsweep.config import Sweep, Toolchain, Variant
+from memsweep.models import MODELS, Context, Missing, Model, NeedsGpu, Recipe, compilers
+from memsweep.modules import Loaded, rocm_version
+from memsweep.paths import KERNELS
+from memsweep.plan.allocators import chosen_allocators
+from memsweep.probe.node import Node
+from memsweep.record import Build
+from memsweep.text import digest, say
+
+# Settings that only a running program reads, so variants that differ in these share a build.
+_RUN_TIME_SETTINGS = ("HSA_", "OMP", "GPU_", "LIBOMPTARGET_", "AMD_LOG")
+
+
+def models_of(sweep: Sweep) -> list[Model]:
+    return [MODELS[name] for name in (MODELS if sweep.models is None else sweep.models)]
+
+
+def workloads_of(sweep: Sweep, model: Model) -> list[str]:
+    wanted = model.default_workloads if sweep.workloads is None else sweep.workloads
+    return [name for name in wanted if name in model.workloads]
+
+
+@dataclass(frozen=True)
+class KernelBuilder:
+    """Builds under `campaign`. With none, it only chooses and tries the compilers."""
+
+    sweep: Sweep
+    toolchain: Toolchain
+    loaded: Loaded
+    node: Node
+    campaign: Path | None
+
+    def build(self) -> Iterator[Built]:
+        for model in models_of(self.sweep):
+            if workloads := workloads_of(self.sweep, model):
+                own = {variant.name: variant for variant in self.sweep.variants if variant.model == model.name}
+                plain = self._context(Variant(name="default", model=model.name))
+                for name in dict.fromkeys([*model.shipped_variants(plain), *own]):
+                    variant = own.get(name) or Variant(name=name, model=model.name)
+                    by_name = self.sweep.models is not None or name in own
+                    yield from self._variant(model, variant, workloads, by_name=by_name)
+
+    def _context(self, variant: Variant) -> Context:
+        prefix = self.toolchain.prefixes.get(variant.model)
+        return Context(
+            env={**self.loaded.env, **variant.env},
+            targets=targets.with_xnack(self.node.targets, variant.code_object if self.node.is_amd else "any"),
+            product=self.node.product,
+            variant=variant.name,
+            cxx=variant.cxx or self.toolchain.cxx,
+            flags=[*self.toolchain.flags, *variant.flags],
+            link_flags=[*self.toolchain.link_flags, *variant.link_flags],
+            prefix=Path(prefix).expanduser().absolute() if prefix else None,
+        )
+
+    def _variant(self, model: Model, variant: Variant, workloads: list[str], *, by_name: bool) -> Iterator[Built]:
+        context = self._context(variant)
+        base = Built(
+            toolchain=self.toolchain.name,
+            model=model.name,
+            variant=variant.name,
+            workload="",
+            pinned_modules=self.loaded.pinned,
+            info=Build(modules=self.loaded.modules, rocm_version=rocm_version(context.env)),
+        )
+        try:
+            recipes = model.recipes(context)
+        except Missing as missing:
+            reason = f"no GPU: {self.node.problem}" if isinstance(missing, NeedsGpu) else str(missing)
+            no_such_cxx = context.cxx and not compilers.which(context.cxx, context.env)
+            status = "build-failed" if by_name or context.prefix or no_such_cxx else "skipped"
+            if self.campaign and status == "build-failed" and not isinstance(missing, NeedsGpu):
+                log = _new_log(self.campaign, f"{model.name}-{digest([base.toolchain, variant.name, context.targets])}")
+                log.write_text(f"{reason}\n{getattr(missing, 'output', '')}", encoding="utf-8")
+                reason = f"{reason} Log: {log}"
+            for workload in workloads:
+                yield base.model_copy(update={"workload": workload, "status": status, "reason": reason})
+            return
+        offered = [allocator for recipe in recipes for allocator in recipe.allocators]
+        for recipe in recipes:
+            on_nvidia = recipe.device_kind == "gpu" and context.nvidia
+            wanted = [
+                workload
+                for workload in workloads
+                if set(recipe.allocators) & set(chosen_allocators(self.sweep, model, workload, offered, on_nvidia))
+            ]
+            whole = replace(
+                recipe, flags=[*recipe.flags, *context.flags], link_flags=[*recipe.link_flags, *context.link_flags]
+            )
+            if wanted:
+                yield from self._recipe(model, whole, variant, base, wanted)
+
+    def _recipe(
+        self, model: Model, recipe: Recipe, variant: Variant, base: Built, workloads: list[str]
+    ) -> Iterator[Built]:
+        env = {**self.loaded.env, **variant.env}
+        info = base.info.model_copy(
+            update={
+                "compiler": recipe.compiler,
+                "compiler_version": compilers.version(recipe.compiler, env),
+                "flags": [*recipe.flags, *recipe.link_flags],
+                "targets": list(recipe.targets),
+                "backend": recipe.backend,
+                "warnings": list(recipe.warnings),
+            }
+        )
+        asked = {**self.toolchain.env, **variant.env}
+        ready = {
+            "device_kind": recipe.device_kind,
+            "allocators": list(recipe.allocators),
+            "env": {**recipe.env, **asked},
+        }
+        base = base.model_copy(update={**ready, "info": info})
+        if self.campaign is None:
+            yield from (base.model_copy(update={"workload": workload}) for workload in workloads)
+            return
+        build_env = {name: value for name, value in asked.items() if not name.startswith(_RUN_TIME_SETTINGS)}
+        stamps = [_stamp(path) for path in (Path(recipe.compiler), *recipe.inputs)]
+        name = f"{model.name}-{digest([asdict(recipe), info.model_dump(), build_env, stamps, _sources()])}"
+        folder, log = self.campaign / "build" / name, self.campaign / "logs" / "build" / f"{name}.log"
+        commands = _finished(folder, workloads)
+        if missing := [workload for workload in workloads if workload not in commands]:
+            say(f"building {model.name} {', '.join(missing)} for {';'.join(recipe.targets) or 'the CPU'}")
+            folder.mkdir(parents=True, exist_ok=True)
+            made = model.make(recipe, missing, folder, env, _new_log(self.campaign, name))
+            for workload, command in made.items():
+                _command_file(folder, workload).write_text("\0".join(command), encoding="utf-8")
+            commands |= made
+        for workload in workloads:
+            built = base.model_copy(update={"workload": workload, "info": info.model_copy(update={"log": str(log)})})
+            if workload in commands:
+                built.command = commands[workload]
+                files = [path for path in map(Path, built.command) if path.is_absolute() and path.is_file()]
+                built.info.binary_sha256 = sha256(*files)
+                if recipe.device_kind == "gpu":
+                    kernels = audited(files[-1], self.campaign / "audit" / f"{name}-{workload}.json", env)
+                    built.info.scratch = [kernel for kernel in kernels if kernel.scratch_bytes]
+            else:
+                error = compilers.first_error(log.read_text(encoding="utf-8", errors="replace"))
+                built.status, built.reason = "build-failed", f"{error} Log: {log}"
+            yield built
+
+
+def _finished(folder: Path, workloads: Sequence[str]) -> dict[str, list[str]]:
+    """The commands of what an earlier run built to the end, and that are still there."""
+    files = {workload: _command_file(folder, workload) for workload in workloads}
+    commands = {name: file.read_text(encoding="utf-8").split("\0") for name, file in files.items() if file.is_file()}
+    return {name: command for name, command in commands.items() if Path(command[0]).is_file()}
+
+
+def _command_file(folder: Path, workload: str) -> Path:
+    return folder / f"{workload}.command"
+
+
+def _new_log(campaign: Path, name: str) -> Path:
+    log = campaign / "logs" / "build" / f"{name}.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text("", encoding="utf-8")
+    return log
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+
+
+@cache
+def _sources() -> str:
+    return sha256(*sorted(path for path in KERNELS.rglob("*") if path.is_file() and "__pycache__" not in path.parts))

@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memsweep.cli.options import AsJson
+
+_MAX_BYTES = 16 * 2**20
+
+
+def detect(
+    file: Annotated[Path | None, typer.Argument(help="Saved rocminfo output, or - for standard input.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show this node's GPUs, or those in saved rocminfo output. Exits 1 if there is none."""
+    import os
+
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from memsweep import environment
+    from memsweep.errors import InputError
+    from memsweep.hardware import rocminfo
+    from memsweep.probe import detect as probe
+    from memsweep.text import printable, size_words
+
+    if file is None:
+        # XNACK is shown as this shell would get it, but an override would hide the real target.
+        found = probe.detect(environment.without_settings(os.environ) | _only("HSA_XNACK"))
+        found.notes += [f"{name}={value} was ignored." for name, value in _only("HSA_OVERRIDE_GFX_VERSION").items()]
+    else:
+        try:
+            with Path("/dev/stdin" if str(file) == "-" else file).open(
+                encoding="utf-8-sig", errors="replace"
+            ) as stream:
+                text = stream.read(_MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{file}: {error.strerror}.") from None
+        if len(text) > _MAX_BYTES:
+            raise InputError(f"{file}: larger than the limit of 16 MiB. For whole logs, use 'memsweep explain'.")
+        reader = rocminfo.parse(text.splitlines())
+        if not reader.seen:
+            raise InputError(f"{file}: {reader.problem}")
+        found = probe.Detection.of(reader.gpus, "rocminfo", reader.problem)
+        if reader.gpus and not reader.complete:
+            found.notes.append("The output is cut or filtered, so the node may have more GPUs.")
+    if as_json:
+        print(found.model_dump_json(indent=2))
+    else:
+        table = Table("#", "product", "target", "XNACK", "APU", "compute units", "memory", box=None)
+        for index, gpu in enumerate(found.gpus):
+            xnack = {True: "on", False: "off", None: "-"}[gpu.xnack]
+            product = Text(printable(f"{gpu.product or 'not named'} {gpu.mode or ''}"))
+            memory = size_words(gpu.memory_bytes) if gpu.memory_bytes else "-"
+            table.add_row(
+                str(index), product, gpu.gfx, xnack, "yes" if gpu.apu else "no", str(gpu.compute_units or "-"), memory
+            )
+        if found.gpus:
+            Console().print(table)
+        lines = [found.problem and f"No GPU: {found.problem}", *found.notes]
+        lines += [found.amdgpu_gfxmodel and f"AMDGPU_GFXMODEL={found.amdgpu_gfxmodel}"]
+        for line in filter(None, lines):
+            print(printable(line))
+    raise typer.Exit(0 if found.gpus else 1)
+
+
+def _only(name: str) -> dict[str, str]:
+    import os
+
+    return {name: os.environ[name]} if name in os.environ else {}

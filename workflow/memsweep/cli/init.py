@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def init(
+    file: Annotated[Path | None, typer.Argument(help="Where to write it, or - to print it. [config/site.yaml]")] = None,
+) -> None:
+    """Write a site config from what sinfo, your accounts and 'module avail' show. Never overwrites a file."""
+    import shlex
+
+    from memsweep.config.layers import SITE_FILE
+    from memsweep.errors import InputError
+    from memsweep.survey import site_file
+    from memsweep.text import printable
+
+    path = file or SITE_FILE
+    if path.exists() or path.is_symlink():
+        raise InputError(f"{path} exists, and is left as it is. Move it away, or name another: memsweep init FILE.")
+    text = site_file()
+    print(printable(text), end="")
+    if str(path) != "-":
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as new:
+            new.write(text)
+        option = "" if path == SITE_FILE else f" --configfile {shlex.quote(str(path))}"
+        profile = " --profile slurm" if "slurm: {" in text else ""
+        print(f"\nWrote {path}. Next:\n  memsweep plan{option}\n  memsweep run{profile}{option}")

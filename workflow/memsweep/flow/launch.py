@@ -1,0 +1,34 @@
+"""Starts Snakemake on the workflow that ships with the package."""
+
+import argparse
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from memsweep import config, paths
+
+
+def launch(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="memsweep run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", action="extend", nargs="+", default=[], type=Path)
+    parser.add_argument("--config", "-C", action="extend", nargs="+", default=[])
+    parser.add_argument("--profile", action="append", default=[])
+    ours, rest = parser.parse_known_args(arguments)
+    # Read here first, because Snakemake stops at a tab or an empty file without saying where.
+    resolved = config.dump(config.load(ours.configfile, ours.config))
+    # A profile of the user's own in ./slurm goes before the shipped one.
+    shipped = not Path("slurm", "config.yaml").exists()
+    profiles = [f"--profile={paths.PROFILE if name == 'slurm' and shipped else name}" for name in ours.profile]
+    with tempfile.TemporaryDirectory(prefix="memsweep-") as folder:
+        file = Path(folder, "config.yaml")
+        file.write_text(resolved, encoding="utf-8")
+        command = [sys.executable, "-m", "snakemake", f"--configfile={file}", f"--snakefile={paths.SNAKEFILE}"]
+        with subprocess.Popen([*command, *profiles, *rest]) as snakemake:
+            # Ctrl-C reaches Snakemake by itself, and it needs time to cancel its jobs.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, lambda *_: snakemake.send_signal(signal.SIGINT))
+            status = snakemake.wait()
+    return status if status in (0, 2) else 1

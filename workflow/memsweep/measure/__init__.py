@@ -1,0 +1,1 @@
+"""Runs a job's cases on its node. Nothing here may import pandas."""

@@ -1,0 +1,155 @@
+"""Runs one process with a time limit, bounded output and no core dump, and leaves none of its descendants alive."""
+
+import contextlib
+import ctypes
+import os
+import resource
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+MAX_OUTPUT = 32 * 2**20
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+_POLL_SECONDS = 0.2
+# A process stuck in a GPU driver does not die even when killed.
+_DYING_SECONDS = 10
+_prctl = ctypes.CDLL(None).prctl
+
+Stop = Literal["", "timeout", "flood", "interrupt"]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A negative `exit_code` is a signal. `stopped` says why we ended the process, if we did."""
+
+    exit_code: int | None
+    stdout: str
+    stderr: str = ""
+    seconds: float = 0
+    stopped: Stop = ""
+
+    @property
+    def signal(self) -> signal.Signals | None:
+        """The signal that ended it, or that a shell reports as 128 plus its number."""
+        code = self.exit_code or 0
+        number = -code if code < 0 else code - 128
+        return next((each for each in signal.Signals if each == number), None)
+
+    @property
+    def ending(self) -> str:
+        if self.stopped == "timeout":
+            return f"was stopped after {self.seconds:.0f} s, its time limit"
+        if self.stopped == "flood":
+            return f"was stopped after printing more than {MAX_OUTPUT // 2**20} MiB"
+        if self.signal == signal.SIGKILL:
+            return "was killed (SIGKILL), most often for lack of memory"
+        return f"died of {self.signal.name}" if self.signal else f"exited with status {self.exit_code}"
+
+
+def run(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    folder: Path,
+    timeout: float,
+    *,
+    merge_output: bool = False,
+    interrupted: Callable[[], bool] = lambda: False,
+) -> Finished:
+    others = _children()
+    # Orphans then become our children, so that even a daemon can be found.
+    _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        start = time.perf_counter()
+        try:
+            child = subprocess.Popen(
+                command,
+                env=env,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merge_output else subprocess.PIPE,
+                start_new_session=True,
+                preexec_fn=_confine,
+            )
+        except OSError as error:
+            return Finished(127, str(error) if merge_output else "", str(error))
+        pipes = [pipe for pipe in (child.stdout, child.stderr) if pipe]
+        output = {pipe.fileno(): bytearray() for pipe in pipes}
+        try:
+            stopped = _watch(child, output, start + timeout, interrupted)
+            seconds = time.perf_counter() - start
+        finally:
+            _end(child, others)
+            for pipe in pipes:
+                while _take(pipe.fileno(), output) and len(output[pipe.fileno()]) <= MAX_OUTPUT:
+                    pass
+                pipe.close()
+    finally:
+        _prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+    stdout, stderr, *_ = [*(data.decode(errors="replace") for data in output.values()), ""]
+    return Finished(child.returncode, stdout, stderr, seconds, stopped)
+
+
+def _confine() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL), 0, 0, 0)
+
+
+def _watch(
+    child: "subprocess.Popen[bytes]", output: dict[int, bytearray], deadline: float, interrupted: Callable[[], bool]
+) -> Stop:
+    with selectors.DefaultSelector() as selector:
+        for descriptor in output:
+            os.set_blocking(descriptor, False)
+            selector.register(descriptor, selectors.EVENT_READ)
+        while child.poll() is None:
+            if interrupted():
+                return "interrupt"
+            if (left := deadline - time.perf_counter()) <= 0:
+                return "timeout"
+            if not selector.get_map():
+                time.sleep(0.001)  # Its output has closed, so it is about to exit; wall time should say when.
+            for key, _ in selector.select(min(left, _POLL_SECONDS)) if selector.get_map() else ():
+                if _take(key.fd, output) == 0:
+                    selector.unregister(key.fd)
+            if sum(map(len, output.values())) > MAX_OUTPUT:
+                return "flood"
+    return ""
+
+
+def _take(descriptor: int, output: dict[int, bytearray]) -> int | None:
+    """The number of bytes read: 0 at the end, None if there are none yet."""
+    try:
+        data = os.read(descriptor, 2**20)
+    except BlockingIOError:
+        return None
+    output[descriptor] += data
+    return len(data)
+
+
+def _end(child: "subprocess.Popen[bytes]", others: set[psutil.Process]) -> None:
+    deadline = time.monotonic() + _DYING_SECONDS
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(_DYING_SECONDS)
+    while time.monotonic() < deadline and (left := _children() - others):
+        for process in left:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(left, timeout=1)
+
+
+def _children() -> set[psutil.Process]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return set()  # The usual case, and far cheaper than reading all of /proc.
+    return set(psutil.Process().children())
