@@ -11,8 +11,14 @@ def _per_model(read: Callable[[Record], str]) -> Callable[[Record], str]:
     return lambda one: read(one) and f"{one.case.model}: {read(one)}"
 
 
+def _refused(record: Record) -> str:
+    asked, seen = record.case.xnack, record.device and record.device.xnack
+    return "" if None in (asked, seen) or asked == seen else f"HSA_XNACK={asked}"
+
+
 _READERS: dict[str, Callable[[Record], object]] = {
     "device": device_name,
+    "XNACK refused": _refused,
     "node": lambda one: one.host.node,
     "modules": lambda one: " ".join(one.build.modules),
     "ROCm": lambda one: one.build.rocm_version,
@@ -32,7 +38,10 @@ _READERS: dict[str, Callable[[Record], object]] = {
 def conditions(records: Iterable[Record]) -> dict[str, list[str]]:
     """The distinct values of each condition that was recorded."""
     # Records share their equal parts, so few are distinct.
-    distinct = {(one.case.model, id(one.device), id(one.build), id(one.host), one.version): one for one in records}
+    distinct = {
+        (one.case.model, one.case.xnack, id(one.device), id(one.build), id(one.host), one.version): one
+        for one in records
+    }
     found = {name: {read(one) for one in distinct.values()} - {None, ""} for name, read in _READERS.items()}
     return {name: sorted(map(str, values)) for name, values in found.items() if values}
 

@@ -4,62 +4,96 @@ Matplotlib's automatic layouts draw everything twice, which a campaign of hundre
 """
 
 import textwrap
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from memsweep_analysis.charts import lettering
 from memsweep_analysis.charts.chart import Chart
 from memsweep_analysis.words import printable
 
-FONT = "DejaVu Sans"
-POINTS = 9
+# Left, top, right and bottom, as `Sheet` places them.
+Box = tuple[float, float, float, float]
+
+POINTS, SMALL = 9, 8
 LINE = 0.165
-MARGIN = 0.25
 INK, FAINT, FAULT = "#1c2430", "#566070", "#9a3b00"
 PALETTE = sns.color_palette("colorblind")
 STYLE: dict[Any, Any] = sns.axes_style("whitegrid") | {
-    "font.family": FONT,
-    "font.size": POINTS,
+    "font.sans-serif": lettering.FONTS,
+    "font.size": SMALL,
     "text.color": INK,
+    "text.hinting": "none",
     "text.parse_math": False,
     "grid.color": "#e3e6ea",
     "svg.fonttype": "none",
     "svg.hashsalt": "memsweep",
 }
-_NARROWEST = 7.5
+NARROWEST = 7.5
+_MARGIN = 0.25
+_TITLE = 13
 _LONGEST_LABEL = 64
+# In ems: from line to line, and from the baseline to the middle of a digit.
+_LEADING, _MIDDLE = 1.25, 0.36
 
 
 class Sheet:
     """A figure with a body of the given size. Places are in inches from the body's top left corner."""
 
     def __init__(self, chart: Chart, width: float, height: float) -> None:
-        width = max(width, _NARROWEST)
-        title, conditions = _wrap(chart.title, width, 14), _wrap(chart.conditions, width, POINTS)
-        note = _wrap(chart.note, width, POINTS - 1)
-        heading = 0.27 * len(title) + 0.04
-        self._top = MARGIN + heading + LINE * len(conditions) + 0.15
-        self._size = (width + 2 * MARGIN, self._top + height + 0.1 + LINE * len(note) + MARGIN / 2)
+        width = max(width, NARROWEST)
+        title, conditions = _wrap(chart.title, width, _TITLE * 1.14), _wrap(chart.conditions, width, POINTS)
+        note = _wrap(chart.note, width, SMALL)
+        heading = 0.24 * len(title) + 0.07
+        self._top = _MARGIN + heading + LINE * len(conditions) + 0.15
+        self._size = (width + 2 * _MARGIN, self._top + height + 0.1 + 0.14 * len(note) + 0.15)
         self.figure = Figure(figsize=self._size)
-        self.text(0, MARGIN - self._top, "\n".join(title), size=13, weight="bold", va="top")
-        self.text(0, MARGIN + heading - self._top, "\n".join(conditions), va="top")
-        self.text(0, height + 0.1, "\n".join(note), size=POINTS - 1, color=FAINT, va="top")
+        self._lettering = lettering.Lettering()
+        self.figure.add_artist(self._lettering)
+        self.text(0, _MARGIN - self._top, "\n".join(title), _TITLE, bold=True, above=0)
+        self.text(0, _MARGIN + heading - self._top, "\n".join(conditions), above=0)
+        self.text(0, height + 0.1, "\n".join(note), SMALL, FAINT, above=0)
 
     def point(self, x: float, y: float) -> tuple[float, float]:
         """That place as fractions of the figure."""
-        return (MARGIN + x) / self._size[0], 1 - (self._top + y) / self._size[1]
+        return (_MARGIN + x) / self._size[0], 1 - (self._top + y) / self._size[1]
 
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.figure.text(*self.point(x, y), printable(text), **{"va": "center"} | style)
+    def place(self, axes: Axes, x: float, y: float) -> tuple[float, float]:
+        """The place of a point of data, once the limits are set."""
+        across, up = axes.transData.transform((x, y)) / self.figure.dpi
+        return across - _MARGIN, self._size[1] - up - self._top
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        points: float = POINTS,
+        colour: str = INK,
+        *,
+        align: lettering.Align = "left",
+        above: float = 0.5,
+        bold: bool = False,
+    ) -> None:
+        """`above` is the share of the text's height that lies above `y`."""
+        lines, em = _lines(text), points / 72
+        for number, line in enumerate(lines):
+            baseline = y + em * (_LEADING * (number + 0.5 - above * len(lines)) + _MIDDLE)
+            if line:
+                place = (_MARGIN + x, self._size[1] - self._top - baseline)
+                self._lettering.lines.append(lettering.Line(*place, line, points, colour, align, bold))
+
+    def boxes(self, boxes: Sequence[Box], fills: Any) -> None:
+        """Rectangles over the axes and under the text."""
+        corners = [[self.point(*xy) for xy in ((x0, y0), (x1, y0), (x1, y1), (x0, y1))] for x0, y0, x1, y1 in boxes]
+        self.figure.add_artist(PolyCollection(corners, facecolors=fills, edgecolors="white", linewidths=1, zorder=2))
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         return self.figure.add_axes((*self.point(x, y + height), width / self._size[0], height / self._size[1]))
@@ -72,10 +106,9 @@ def short(label: str) -> str:
     return "\n".join(line if len(line) <= _LONGEST_LABEL else f"{line[:half]}…{line[-half:]}" for line in lines)
 
 
-def widest(texts: Iterable[str], points: float = POINTS) -> float:
+def widest(texts: Iterable[str], points: float = POINTS, bold: bool = False) -> float:
     """The width in inches of the widest line."""
-    lines = {line for text in texts for line in text.split("\n")}
-    return max((sum(map(_advance, line)) for line in lines), default=0) * points / 72
+    return max((lettering.width(line, points, bold) for text in set(texts) for line in _lines(text)), default=0)
 
 
 def spans_tenfold(values: "pd.Series[float]") -> bool:
@@ -86,20 +119,16 @@ def number_ticks(axis: Axis, *, log: bool, suffix: str = "") -> None:
     """Plain numbers on an axis whose limits are set."""
     low, high = axis.get_view_interval()
     steps = (1, 2, 5) if high < 60 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if log else MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if log else MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}{suffix}"))
 
 
-@cache
-def _advance(character: str) -> float:
-    def width(text: str) -> float:
-        return text_to_path.get_text_width_height_descent(text, FontProperties(FONT, size=100), ismath=False)[0]
-
-    return (width(f"|{printable(character)}|") - width("||")) / 100
+def _lines(text: str) -> list[str]:
+    return printable(text).replace("\t", " ").split("\n")
 
 
 def _wrap(text: str, inches: float, points: float) -> list[str]:
-    text = printable(text)
+    text = " ".join(_lines(text))
     per_character = widest([text], points) / max(len(text), 1)
     return textwrap.wrap(text, int(0.95 * inches / (per_character or 1)), max_lines=6, break_on_hyphens=False)

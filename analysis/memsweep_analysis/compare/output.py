@@ -83,7 +83,7 @@ def save_figure(comparison: Comparison, sides: dict[str, Results], folder: Path,
         name=store.file_name(name),
         kind="bars",
         title=f"From A to B: {_heading(rows, comparison.rows).lower()}",
-        conditions=" ".join([*(_described(side, results) for side, results in sides.items()), common]),
+        conditions=" ".join([*(_described(side, results, rows) for side, results in sides.items()), common]),
         note=f"Black lines are each row's own 95% interval, from the spread across processes. Faster and slower allow "
         f"for the number of rows compared; same means that the interval lies within {SAME:.0%}.",
         axis="B's speed over A's",
@@ -133,12 +133,18 @@ def _change(row: Any) -> str:
     return f"{row.change:+.1%}"
 
 
-def _described(side: str, results: Results) -> str:
-    found = conditions(results.records)
+def _described(side: str, results: Results, shown: pd.DataFrame) -> str:
+    """One campaign's hardware, as far as the rows shown concern it."""
+    rows = results.rows[results.rows["status"] == "ok"]
+    for column in ("partition", "toolchain", "model"):
+        # A name that matches no row shown was paired with the other campaign's.
+        concerned = rows[column].isin(shown[column])
+        rows = rows[concerned] if concerned.any() else rows
+    found = conditions(results.records[place] for place in rows["record"].unique())
     rocm = words.listing(found.get("ROCm", []))
     parts = [
         words.listing(found.get("device", [])),
         rocm and f"ROCm {rocm}",
-        processes(results.rows[results.rows["status"] == "ok"]),
+        processes(rows),
     ]
     return f"{side}: {', '.join(filter(None, parts))}."

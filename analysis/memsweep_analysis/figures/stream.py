@@ -72,8 +72,8 @@ def _shares(site: Site, rows: pd.DataFrame, name: str) -> Chart:
         kind="grid",
         title=f"Each case's speed as a share of its control: {kind} kernels",
         conditions=site.conditions(rows),
-        note=f"The control is the same model and XNACK setting on the control's allocator; its own cells give its "
-        f"bandwidth in GB/s and its first touch's time. {MEDIANS} {WITHIN_JOB}",
+        note=f"Each model has its own control under each XNACK setting. The control's cells give its bandwidth in GB/s "
+        f"and the time of its first touch. {MEDIANS} {WITHIN_JOB}",
         axis="speed over the control's",
         marks=marks(
             rows,
