@@ -1,0 +1,62 @@
+"""The base of every check: it turns an assessment into ReFrame's sanity and performance stages."""
+
+import reframe as rfm
+import reframe.utility.sanity as sn
+from reframe.core.builtins import run_after, run_before, sanity_function, variable
+from reframe.core.exceptions import PerformanceError, SanityError
+
+from memsweep.checks.assessment import Assessment, shortened
+from memsweep.text import printable
+
+MOST_LINES = 24
+
+
+def message(lines: list[str]) -> str:
+    return "\n".join(" ".join(printable(line).split()) for line in shortened(lines, MOST_LINES))
+
+
+class Assessed(rfm.RunOnlyRegressionTest, special=True):
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
+    sourcesdir = None
+
+    # For ReFrame's JSON report, which keeps no reason for a skip.
+    warnings = variable(list, value=[], loggable=True)
+    not_judged = variable(list, value=[], loggable=True)
+
+    def assess(self) -> Assessment:
+        raise NotImplementedError
+
+    @sanity_function
+    def has_no_failure(self) -> bool:
+        self._assessment = found = self.assess()
+        self.warnings, self.not_judged = found.warnings, found.not_judged
+        if found.failures:
+            # A slow GPU must not hide behind a broken one.
+            raise SanityError(message([*found.failures, *(each.miss for each in found.metrics if each.missed)]))
+        return True
+
+    @run_before("performance")
+    def set_bounds(self) -> None:
+        if self.is_dry_run():
+            return
+        self._assessment = getattr(self, "_assessment", None) or self.assess()
+        metrics = self._assessment.metrics
+        self.perf_variables = {
+            each.name: sn.make_performance_function(sn.defer(each.value), each.unit) for each in metrics
+        }
+        # Each metric gets a reference, if only an open one: a ReFrame release has applied a bound to its neighbour.
+        self.reference = {"*": {each.name: each.reference for each in metrics}}
+
+    def check_performance(self) -> None:
+        """ReFrame compares; the message is ours, because it names the node, the GPU and where the bound is from."""
+        try:
+            super().check_performance()
+        except PerformanceError as error:
+            missed = [each.miss for each in self._assessment.metrics if each.missed]
+            raise PerformanceError(message(missed) or str(error)) from None
+
+    @run_after("performance")
+    def withhold_verdict(self) -> None:
+        if not self.is_dry_run() and self._assessment.no_verdict:
+            self.skip(message([self._assessment.no_verdict]))

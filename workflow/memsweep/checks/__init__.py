@@ -1,0 +1,1 @@
+"""What the ReFrame checks judge by, and running them. The checks themselves are in tests/reframe_checks/."""

@@ -1,0 +1,77 @@
+"""Runs ReFrame, and reads from its report what really ran: its last line says PASSED even when it aborted."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+_MAIN = "import sys; sys.argv[0] = 'reframe'; from reframe.frontend.cli import main; main()"
+# With a processor in its configuration, ReFrame detects none and writes nothing to the home folder.
+NO_DETECTION = {"platform": "unknown"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One check on one partition and environment."""
+
+    name: str
+    partition: str
+    result: str
+    fixture: bool
+    entry: dict[str, Any]
+
+    @property
+    def failed(self) -> bool:
+        return self.result == "fail"
+
+    @property
+    def reason(self) -> str:
+        text = str(self.entry.get("fail_reason") or "")
+        return text.removeprefix("sanity error: ").removeprefix("performance error: ")
+
+
+@dataclass(frozen=True)
+class Session:
+    exit_status: int
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    @property
+    def aborted(self) -> bool:
+        """Whether ReFrame stopped for another reason than that its checks were over."""
+        unfinished = any(each.result not in ("pass", "fail", "skip", "fail_deps") for each in self.outcomes)
+        return unfinished or (self.exit_status != 0 and not any(each.failed for each in self.outcomes))
+
+
+def run(options: Sequence[str], env: Mapping[str, str], folder: Path | None = None, log: IO[str] | None = None) -> int:
+    """Runs the ReFrame that came with memsweep. The RFM_* settings of a site's own ReFrame do not reach it."""
+    own = {name: value for name, value in env.items() if not name.startswith("RFM_")}
+    command = [sys.executable, "-P", "-c", _MAIN, *options]
+    with subprocess.Popen(command, env=own, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as child:
+        # ReFrame cancels its jobs when it is told to end, so pass that on and wait. Ctrl-C reaches it by itself.
+        before = {
+            signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),
+            signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: os.kill(child.pid, signal.SIGTERM)),
+        }
+        try:
+            return child.wait()
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def read(report: Path, exit_status: int) -> Session:
+    """A check's last try counts. There is no report if no check was selected or ReFrame did not start."""
+    try:
+        runs = json.loads(report.read_bytes())["runs"]
+    except (OSError, ValueError):
+        return Session(exit_status)
+    last = {
+        (each["display_name"], each["partition"], each["environ"]): each for one in runs for each in one["testcases"]
+    }
+    outcomes = [Outcome(name, part, each["result"], each["fixture"], each) for (name, part, _), each in last.items()]
+    return Session(exit_status, outcomes)

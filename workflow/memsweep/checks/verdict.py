@@ -1,0 +1,80 @@
+"""A campaign's last step: a ReFrame run over its records, with no job."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from memsweep.checks import session
+from memsweep.checks.assessment import shortened
+from memsweep.checks.recorded import Recorded
+from memsweep.checks.session import Session
+from memsweep.config import Config
+from memsweep.files import write_whole
+from memsweep.paths import CHECKS
+from memsweep.text import printable
+
+_MOST_LINES = 50
+_OUTPUTS = ("verdict.json", "junit.xml", "reframe.json", "reframe.log")
+_PARTITION = {"scheduler": "local", "launcher": "local", "environs": ["builtin"], "processor": session.NO_DETECTION}
+_SETTINGS = {"systems": [{"name": "campaign", "hostnames": [".*"], "partitions": [{"name": "records", **_PARTITION}]}]}
+
+
+def judge_campaign(campaign: Path, config: Config) -> None:
+    """Leaves verdict.json, junit.xml, reframe.json and reframe.log in the campaign's checks/ folder."""
+    folder = campaign.absolute() / "checks"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _OUTPUTS:
+        (folder / name).unlink(missing_ok=True)
+    recorded = Recorded(campaign, config)
+    ran = _run_reframe(recorded, folder) if recorded.groups else Session(0)
+    groups = recorded.groups.values()
+    lines = {
+        "failures": [line for each in ran.outcomes if each.failed for line in each.reason.splitlines()],
+        "warnings": [line for group in groups for line in group.warnings],
+        "not_judged": [*_unfinished(campaign), *(line for group in groups for line in group.not_judged)],
+    }
+    verdict, summary = _decide(recorded, ran, campaign)
+    told = {kind: [printable(line) for line in shortened(each, _MOST_LINES)] for kind, each in lines.items()}
+    write_whole(folder / "verdict.json", json.dumps({"verdict": verdict, "summary": summary, **told}, indent=1))
+
+
+def _run_reframe(recorded: Recorded, folder: Path) -> Session:
+    # ReFrame expands $ in the paths that it is given, so it gets only relative ones, in a folder of its own.
+    with tempfile.TemporaryDirectory(prefix=".reframe-", dir=folder) as name:
+        scratch = Path(name)
+        (scratch / "settings.json").write_text(json.dumps(_SETTINGS), encoding="utf-8")
+        groups = scratch / "groups.json"
+        groups.write_text(json.dumps({key: each.model_dump() for key, each in recorded.groups.items()}), "utf-8")
+        options = ["-C", "settings.json", "-c", str(CHECKS / "campaign_records.py"), "--system=campaign", "--run"]
+        options += ["--exec-policy=serial", "--nocolor", "--report-file=../reframe.json", "--report-junit=../junit.xml"]
+        with (folder / "reframe.log").open("w", encoding="utf-8") as log:
+            status = session.run(options, {**os.environ, "MEMSWEEP_GROUPS": str(groups), "TMPDIR": name}, scratch, log)
+    return session.read(folder / "reframe.json", status)
+
+
+def _decide(recorded: Recorded, ran: Session, campaign: Path) -> tuple[str, str]:
+    records = f"{recorded.statuses.total():,} records"
+    failed = sum(each.failed for each in ran.outcomes)
+    if failed:
+        return "failed", f"{failed} of {len(ran.outcomes)} ReFrame checks over {records} failed."
+    if ran.aborted or len(ran.outcomes) != len(recorded.groups):
+        return "not-run", f"ReFrame stopped before its checks were over. See {campaign / 'checks' / 'reframe.log'}."
+    if not recorded.measured:
+        return "not-run", "Nothing was measured, so nothing could be checked."
+    if _unfinished(campaign):
+        return "not-run", f"No fault was found in the {records} that exist, but the campaign is not complete."
+    bounded = sum(bool(each.floor or each.ceiling) for group in recorded.groups.values() for each in group.metrics)
+    warnings = sum(len(group.warnings) for group in recorded.groups.values())
+    parts = [f"ReFrame found no failure in {records}"]
+    parts += [f"{bounded:,} rates are within their bounds"] * bool(bounded)
+    parts += [f"{warnings:,} warning{'s' * (warnings > 1)}"] * bool(warnings)
+    if not any(group.metrics for group in recorded.groups.values()):
+        parts.append("speed is not judged, for lack of a bound")
+    return "passed", f"{'; '.join(parts)}."
+
+
+def _unfinished(campaign: Path) -> list[str]:
+    path = campaign / "pending.json"
+    pending = json.loads(path.read_bytes()) if path.is_file() else {}
+    return [f"partition {name} is not complete: {reason}" for name, reason in pending.items()]
