@@ -60,7 +60,8 @@ memsweep_use "$memsweep_paths"
 for memsweep_module in "${memsweep_modules[@]}"; do
     # Under Environment Modules, programming environments conflict where Lmod would swap them.
     if [[ $memsweep_module == PrgEnv-* && -z $LMOD_CMD && :$LOADEDMODULES =~ :(PrgEnv-[^:]*) ]]; then
-        module switch "${BASH_REMATCH[1]}" "$memsweep_module"
+        # Its automatic handling would also unload cpe, which loaded the old one.
+        MODULES_AUTO_HANDLING=0 module switch --force "${BASH_REMATCH[1]}" "$memsweep_module"
     else
         module load "$memsweep_module"
     fi

@@ -47,14 +47,15 @@ class Measurer:
 
     def measure(self) -> str | None:
         """Returns why cases were left unmeasured, if any were. A case that fails is a result, not such a reason."""
-        for number in _ENDINGS[:-1]:
-            signal.signal(number, self._on_signal)
+        handlers = {number: signal.signal(number, self._on_signal) for number in _ENDINGS[:-1]}
         held = lock(self._run.campaign, f"partition-{self._job.partition}", wait=True)
         try:
             return self._sweep(Bench(self._run, self._job, lambda: self._signalled))
         finally:
             if held:
                 held.close()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
     def _on_signal(self, *_: object) -> None:
         self._signalled = True
