@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from memsweep.files import write_whole
 from memsweep_analysis import terminal
+from memsweep_analysis.files import write_whole
 from memsweep_analysis.findings import for_campaign
 from memsweep_analysis.summary import FINDINGS, Stored
 

@@ -11,6 +11,7 @@ import random
 
 from memsweep import hardware
 from memsweep.record import PROGRAM, Build, Case, Device, Host, Measurement, Record
+from memsweep.workloads import WORKLOADS as PLANNED
 
 GIB = 2**30
 STREAM_KERNELS = ("copy", "mul", "add", "triad", "dot")
@@ -19,14 +20,32 @@ WORKLOADS = ("stream", "handover", "convert", "atomics", "transfer", "guidelines
 CPU_RATE = 80.0
 
 _TYPES = ("bfloat16", "half", "float", "int", "char", "uchar")
+# Each way's cost. The first way follows the advice.
 _GUIDELINES = {
-    "coalescing": {"unit-stride": 1, "stride-16": 7.5, "scattered": 14},
-    "alignment": {"aligned": 1, "offset": 1.004},
-    "block-size": {"multiple": 1, "odd": 1.3},
-    "batched-copies": {"one": 1, "many": 48},
-    "overlap": {"streams": 1, "serial": 0.85},
+    "coalescing": {"coalesced": 1, "stride-3": 2.6, "stride-9": 6, "stride-33": 9, "scattered": 14},
+    "alignment": {"aligned": 1, "offset-4B": 1.004},
+    "block-size": {"4-wavefronts": 1, "2.5-wavefronts": 1.2, "2-wavefronts+1": 1.45},
+    "reduction": {"barrier": 1, "two-launches": 1.15},
+    "bank-conflicts": {"pitch-33": 1, "pitch-34": 1.9, "pitch-32": 11},
+    "divergence": {"uniform": 1, "half-wavefronts": 1.9, "alternate-lanes": 1.95},
+    "division": {"multiply": 1, "divide": 6},
+    "precision": {"float": 1, "double": 1.01},
+    "batched-copies": {"1-copy": 1, "16-copies": 1.2, "4096-copies": 48},
+    "overlap": {"4-streams": 1, "1-stream": 0.85},
+    "launch-latency": {"1-launch": 1, "256-launches": 90},
+    "synchronisation": {"wait-once": 1, "wait-each-launch": 3},
+    "allocation-reuse": {"allocate-once": 1, "allocate-each-time": 5},
 }
-_COMPUTE = {"pi": "Gsample/s", "vector-add": "GB/s", "sgemm": "GFLOP/s", "nbody": "Ginteraction/s", "haxpy": "GB/s"}
+# Type, unit, and the rate at full bandwidth over that bandwidth; and how much of the time goes on memory.
+_COMPUTE = {
+    "pi": ("uint", "Gpoint/s", 0.2, 0),
+    "vector-add": ("float", "GB/s", 1, 1),
+    "sgemm": ("float", "GFLOP/s", 3, 0.1),
+    "nbody": ("float", "Ginteraction/s", 0.4, 0.001),
+    "nqueens": ("uint", "Msolution/s", 0.05, 0),
+    "haxpy": ("half", "GFLOP/s", 0.25, 1),
+    "late-barrier": ("uint", "Gelement/s", 0.1, 1),
+}
 
 
 def measurement(kernel="triad", value=1000.0, **fields):
@@ -46,7 +65,8 @@ def record(allocator=None, *, gpu="MI250X", xnack=0, observed="as asked", rate=N
     """
     product, compute_units = hardware.named(gpu) if gpu else (None, None)
     allocator = ("device" if gpu else "system") if allocator is None else allocator
-    xnack = xnack if gpu and product.gfx.startswith("gfx") else None
+    amd = gpu and product.gfx.startswith("gfx")
+    xnack = xnack if amd else None
     observed = xnack if observed == "as asked" else observed
     asked = {"partition": "mi200" if gpu else "local", "toolchain": "default", "model": "hip" if gpu else "cpu"}
     asked |= {"workload": "stream", "size_bytes": 2 * GIB}
@@ -63,8 +83,8 @@ def record(allocator=None, *, gpu="MI250X", xnack=0, observed="as asked", rate=N
         "env": {} if xnack is None else {"HSA_XNACK": str(xnack)},
         "product": product,
         "build": Build(modules=["rocm/6.4.1"], compiler="amdclang++", compiler_version="19.0.0", rocm_version="6.4.1")
-        if gpu
-        else Build(compiler="g++", compiler_version="12.2.0"),
+        if amd
+        else Build(compiler="nvcc" if gpu else "g++", compiler_version="12.2.0"),
         "host": Host(node=f"{case.partition}-n1", cpu="Test CPU", kernel="6.4.0", driver="6.10.5" if gpu else ""),
     }
     if status not in ("skipped", "build-failed"):
@@ -103,32 +123,42 @@ def sweep(
     xnack=(0, 1),
     workloads=("stream",),
     sizes=(2 * GIB,),
+    forms=None,
     repeats=3,
     noise=0.005,
     samples=3,
     seed=0,
 ):
-    """Yields one job's records, with every measurement that the workloads make and the faults that are expected."""
+    """Yields one job's records, with every measurement that the workloads make and the faults that are expected.
+
+    As in a default campaign, only the control and the CPU have tuned forms, unless `forms` says otherwise.
+    """
     rng = random.Random(seed)
     product, compute_units = hardware.named(gpu) if gpu else (None, None)
     allocators = allocators or (HIP_ALLOCATORS if gpu else ("system", "system-huge"))
     models = models or (("hip",) if gpu else ("cpu",))
     for toolchain, model, workload, size, allocator, mode in itertools.product(
-        toolchains, models, workloads, sizes, allocators, xnack if gpu else (None,)
+        toolchains, models, workloads, sizes, allocators, xnack if gpu and product.gfx.startswith("gfx") else (None,)
     ):
         if model not in ("hip", "cpu") and allocator not in ("device", "managed", "system"):
             continue
-        if workload == "guidelines" and allocator != "device":
+        if allocator not in (PLANNED[workload].allocators or allocators):
             continue
         asked = {"partition": partition, "toolchain": toolchain, "model": model, "workload": workload}
         asked |= {"gpu": gpu, "xnack": mode, "size_bytes": size}
-        if gpu and workload != "transfer" and hardware.faults(allocator, bool(mode)):
-            reason = "a kernel touched malloc memory without XNACK: Memory access fault by GPU node-4"
+        if workload == "transfer" and allocator == "managed" and product.apu:
+            reason = "The CPU and the GPU share one memory, so a prefetch has nothing to move."
+            yield record(allocator, status="skipped", reason=reason, **asked)
+            continue
+        if mode is not None and workload != "transfer" and hardware.faults(allocator, bool(mode)):
+            reason = "malloc memory needs XNACK, which was off: Memory access fault by GPU node-4"
             yield record(allocator, status="expected-fault", reason=reason, exit_code=-6, **asked)
             continue
         rate = healthy_rate(product, allocator, mode, compute_units) * (1 if model in ("hip", "cpu") else 0.96)
+        tuned = model == "cpu" or (model == "hip" and allocator == "device")
+        wanted = forms or (("plain", "tuned") if tuned else ("plain",))
         for repeat in range(repeats):
-            made = list(_MEASURE[workload](rate, size, allocator, product))
+            made = [one for one in _MEASURE[workload](rate, size, allocator, product) if one.form in wanted]
             for one in made:
                 centre = one.samples[1] * rng.gauss(1, noise) if one.samples else 0
                 one.samples = [centre * (1 + 0.001 * (n - samples // 2)) for n in range(samples if centre else 0)]
@@ -160,7 +190,8 @@ def _device(product, compute_units, xnack):
 
 
 def _stream(rate, size, allocator, product):
-    yield duration("first-touch", 3 * size / 20e9)
+    for dtype in ("double", "float"):
+        yield duration("first-touch", 3 * size / (20e9 if allocator.startswith("device") else 8e9), dtype=dtype)
     for dtype, form, kernel in itertools.product(("double", "float"), ("plain", "tuned"), STREAM_KERNELS):
         yield measurement(kernel, rate * (1.04 if form == "tuned" else 1), dtype=dtype, form=form)
 
@@ -177,7 +208,8 @@ def _handover(rate, size, allocator, product):
 
 
 def _convert(rate, size, allocator, product):
-    yield measurement("memcpy", rate, dtype="")
+    if product is None or allocator.startswith("device"):
+        yield measurement("memcpy", rate, dtype="float")
     for (row, source), (column, destination) in itertools.product(enumerate(_TYPES), enumerate(_TYPES[1:])):
         for form, share in (("plain", 0.9 - 0.06 * row - 0.07 * column), ("tuned", 0.96)):
             yield measurement(f"{source}-to-{destination}", rate * share, dtype=source, form=form)
@@ -197,10 +229,10 @@ def _atomics(rate, size, allocator, product):
 
 def _transfer(rate, size, allocator, product):
     kernels = {"device": ["device-to-device"], "managed": ["prefetch-to-device", "prefetch-to-host"]}
-    top = {"device": rate, "system": 9, "system-huge": 11}.get(allocator, 26)
+    top = {"device": rate, "system": 9, "managed": 14}.get(allocator, 26)
     for kernel in kernels.get(allocator, ["host-to-device", "device-to-host"]):
-        for length in (4096, 2**16, 2**20, 2**24, size):
-            fields = {"dtype": "", "params": {"bytes": str(length)}}
+        for length in (*(rung for power in range(12, 40, 4) if (rung := 2**power) < size), size):
+            fields = {"dtype": "uchar", "params": {"bytes": str(length)}}
             yield measurement(kernel, length / (1e4 + length / top), **fields)
 
 
@@ -208,12 +240,18 @@ def _guidelines(rate, size, allocator, product):
     for advice, ways in _GUIDELINES.items():
         for place, (way, cost) in enumerate(ways.items()):
             details = {"role": "ignores" if place else "follows"}
-            yield duration(advice, cost / rate, dtype="", params={"way": way}, details=details)
+            yield duration(advice, cost / rate, dtype="uint", params={"way": way}, details=details)
 
 
 def _compute(rate, size, allocator, product):
-    for kernel, unit in _COMPUTE.items():
-        yield measurement(kernel, rate if unit == "GB/s" else 500, dtype="float", metric="rate", unit=unit)
+    full = healthy_rate(product, "device", None)
+    for kernel, (dtype, unit, scale, memory) in _COMPUTE.items():
+        value = scale * full / (1 - memory + memory * full / rate)
+        if product or kernel != "late-barrier":
+            yield measurement(kernel, value, dtype=dtype, metric="rate", unit=unit)
+        else:
+            skipped = {"status": "skipped", "reason": "the cpu model has no barriers", "samples": []}
+            yield measurement(kernel, dtype=dtype, metric="rate", unit=unit, **skipped)
 
 
 _MEASURE = dict(zip(WORKLOADS, (_stream, _handover, _convert, _atomics, _transfer, _guidelines, _compute), strict=True))

@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib
-import os
 import re
 import warnings
 from collections.abc import Collection
@@ -11,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memsweep.files import write_whole
 from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.files import replacing, write_whole
 from memsweep_analysis.table import as_csv
 
 _SUFFIXES = (".csv", ".png", ".svg")
@@ -54,12 +53,8 @@ def file_name(*parts: str) -> str:
 
 
 def _render(figure: Any, path: Path, **options: Any) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with replacing(path) as partial:
         figure.savefig(partial, format=path.suffix[1:], **options)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _digest(svg: Path) -> str | None:
