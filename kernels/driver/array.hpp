@@ -28,6 +28,7 @@ class Array {
   // The address for the CPU, or null.
   void* host() const { return at_offset(block_.host); }
   size_t bytes() const { return block_.bytes - offset_; }
+  void start_at(size_t offset_bytes) { offset_ = offset_bytes; }
 
   // The CPU writes the pattern: in place if it can reach the memory, else through a staging buffer.
   void write(const Pattern& pattern);

@@ -4,8 +4,8 @@
 //   void model::for_each(size_t n, Body body)    body(i) for every i below n; may return before the work is done
 //   T model::sum<T>(size_t n, Body body)         the sum of body(i), complete on return
 //
-// A body is a trivially copyable struct that holds Block::device pointers. A model with tuned kernels also defines
-// MEMSWEEP_TUNED, and model::tuned_map and model::tuned_dot (see workloads/map.hpp).
+// A body is a trivially copyable struct that holds Block::device pointers. A model with tuned kernels has a
+// tuned.hpp (see workloads/map.hpp), and its model.cmake defines MEMSWEEP_TUNED.
 #pragma once
 
 #include <cstddef>

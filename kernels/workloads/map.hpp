@@ -1,7 +1,7 @@
 // Element-wise kernels, written once for every model, and the way they are measured.
 //
 // An operation has the types In and Out, `kInputs` (1 or 2), and Out operator()(In x, In y). A model with tuned
-// kernels supplies, likeliest first:
+// kernels supplies these in its tuned.hpp, with the likeliest launch first:
 //
 //   std::vector<Launch> model::tuned_map(size_t n, Map<Op> map)
 //   std::vector<Launch> model::tuned_dot(size_t n, const T* x, const T* y, T* result)
@@ -9,6 +9,9 @@
 
 #include "driver/workload.hpp"
 #include "model.hpp"
+#ifdef MEMSWEEP_TUNED
+#include "tuned.hpp"
+#endif
 
 namespace memsweep {
 

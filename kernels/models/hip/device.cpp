@@ -82,7 +82,7 @@ const hipDeviceProp_t& hip::properties() { return opened_properties; }
 
 int hip::current_device() { return opened_index; }
 
-Device model::open(int index) {
+Device hip::open(int index) {
   const int count = count_devices();
   if (index >= count) {
     throw std::runtime_error("There is no device " + std::to_string(index) + ": this process sees " +
@@ -96,18 +96,5 @@ Device model::open(int index) {
   device.count = count;
   return device;
 }
-
-void model::close() {}
-
-void model::copy(void* to, const void* from, size_t bytes, Direction direction) {
-  const hipMemcpyKind kind = direction == Direction::to_device ? hipMemcpyHostToDevice
-                             : direction == Direction::to_host ? hipMemcpyDeviceToHost
-                                                               : hipMemcpyDeviceToDevice;
-  HIP_CHECK(hipMemcpy(to, from, bytes, kind));
-  // A copy within the device, or from pageable memory, may still be under way when hipMemcpy returns.
-  if (direction != Direction::to_host) synchronize();
-}
-
-void model::synchronize() { HIP_CHECK(hipDeviceSynchronize()); }
 
 }  // namespace memsweep

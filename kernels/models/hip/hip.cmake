@@ -4,7 +4,8 @@
 # packages. So amdclang++, hipcc and Cray's CC all work.
 
 # Everything of driver/model.hpp that is not a template.
-set(HIP_RUNTIME_SOURCES "${CMAKE_CURRENT_LIST_DIR}/device.cpp" "${CMAKE_CURRENT_LIST_DIR}/allocators.cpp")
+set(HIP_RUNTIME_SOURCES "${CMAKE_CURRENT_LIST_DIR}/device.cpp" "${CMAKE_CURRENT_LIST_DIR}/allocators.cpp"
+                        "${CMAKE_CURRENT_LIST_DIR}/model.cpp")
 
 set(amd_targets ${MEMSWEEP_TARGETS})
 set(nvidia_targets ${MEMSWEEP_TARGETS})
@@ -24,18 +25,7 @@ if(nvidia_targets)
   return()
 endif()
 
-# The compiler is in bin, llvm/bin or lib/llvm/bin of its ROCm, unless it is Cray's.
-get_filename_component(compiler_folder "${CMAKE_CXX_COMPILER}" DIRECTORY)
-find_path(ROCM_ROOT include/hip/hip_runtime.h NO_DEFAULT_PATH PATHS ENV ROCM_PATH ENV HIP_PATH
-          PATHS "${compiler_folder}/.." "${compiler_folder}/../.." "${compiler_folder}/../../.." ${CMAKE_PREFIX_PATH} /opt/rocm)
-if(ROCM_ROOT)
-  find_library(HIP_LIBRARY amdhip64 HINTS "${ROCM_ROOT}/lib" "${ROCM_ROOT}/lib64")
-endif()
-if(NOT HIP_LIBRARY)
-  message(FATAL_ERROR "No ROCm with hip/hip_runtime.h and libamdhip64.so was found beside ${CMAKE_CXX_COMPILER} or in "
-                      "ROCM_PATH ('$ENV{ROCM_PATH}'). Load the rocm module, or set ROCM_PATH.")
-endif()
-
+include("${CMAKE_CURRENT_LIST_DIR}/rocm.cmake")
 list(TRANSFORM amd_targets PREPEND "--offload-arch=")
 target_compile_options(model INTERFACE "SHELL:-x hip" ${amd_targets} "--rocm-path=${ROCM_ROOT}")
 target_include_directories(model SYSTEM INTERFACE "${ROCM_ROOT}/include")

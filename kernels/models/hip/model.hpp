@@ -12,9 +12,6 @@ namespace hip {
 
 constexpr unsigned kPlainThreads = 1024;
 
-__device__ inline size_t thread_in_grid() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
-__device__ inline size_t threads_in_grid() { return size_t{gridDim.x} * blockDim.x; }
-
 template <class Body>
 __global__ void __launch_bounds__(kPlainThreads) plain_kernel(size_t n, Body body) {
   for (size_t i = thread_in_grid(); i < n; i += threads_in_grid()) body(i);
@@ -34,7 +31,7 @@ unsigned plain_sum_blocks(size_t n) {
 #ifdef MEMSWEEP_AMD
   return blocks;
 #else
-  return std::min(blocks, 4U * std::max(properties().multiProcessorCount, 1));
+  return std::min(blocks, 4 * compute_units());
 #endif
 }
 
@@ -53,7 +50,7 @@ T sum(size_t n, Body body) {
   static hip::BlockSums<T> sums;
   const unsigned blocks = hip::plain_sum_blocks<T>(n);
   hip::launch(hip::plain_sum_kernel<T, Body>, blocks, hip::kPlainThreads, n, body, sums.reserve(blocks));
-  return sums.wait_for_total(blocks);
+  return sums.take_total(blocks);
 }
 
 }  // namespace model

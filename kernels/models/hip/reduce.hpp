@@ -44,10 +44,12 @@ class BlockSums {
     return sums_;
   }
 
-  T wait_for_total(unsigned blocks) const {
+  // Waits for the kernel. Poisons the first sum, so that a launch that does nothing cannot repeat this answer.
+  T take_total(unsigned blocks) {
     model::synchronize();
     T total = 0;
     for (unsigned block = 0; block < blocks; ++block) total += sums_[block];
+    sums_[0] = poison<T>();
     return total;
   }
 

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "driver/model.hpp"
+
 #ifdef __NVCC__
 #include "models/hip/cuda_names.hpp"
 #else
@@ -37,13 +39,19 @@ inline bool failed_with(hipError_t tolerated, hipError_t status, const char* cal
   return true;
 }
 
-// Of the device that model::open() chose.
+// Chooses a device and describes it. Every model on an AMD GPU asks here. Throws if there is no such device.
+Device open(int index);
+// Of the device that open() chose.
 const hipDeviceProp_t& properties();
 int current_device();
+inline unsigned compute_units() { return properties().multiProcessorCount > 0 ? properties().multiProcessorCount : 1; }
 
 constexpr int kHost = -1;  // hipCpuDeviceId
 // Moves managed memory to a device or to kHost, and waits. Throws Skip where that is not supported.
 void prefetch(const void* memory, size_t bytes, int device);
+
+__device__ inline size_t thread_in_grid() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline size_t threads_in_grid() { return size_t{gridDim.x} * blockDim.x; }
 
 // Enough blocks for n items, but fewer than 2^32 work-items, which is all that an AMD GPU takes. Kernels stride over
 // the rest.
