@@ -1,5 +1,6 @@
 """The base of every check: it turns an assessment into ReFrame's sanity and performance stages."""
 
+# ruff: noqa: RUF012 (ReFrame copies a class's values)
 import reframe as rfm
 import reframe.utility.sanity as sn
 from reframe.core.builtins import run_after, run_before, sanity_function, variable
@@ -27,13 +28,18 @@ class Assessed(rfm.RunOnlyRegressionTest, special=True):
     def assess(self) -> Assessment:
         raise NotImplementedError
 
-    @sanity_function
-    def has_no_failure(self) -> bool:
-        self._assessment = found = self.assess()
-        self.warnings, self.not_judged = found.warnings, found.not_judged
+    def accept(self, found: Assessment) -> None:
+        """Keeps its remarks for the report, and raises its failures."""
+        self._assessment = found
+        self.warnings = message(found.warnings).splitlines()
+        self.not_judged = message([*found.not_judged, *filter(None, [found.no_verdict])]).splitlines()
         if found.failures:
             # A slow GPU must not hide behind a broken one.
             raise SanityError(message([*found.failures, *(each.miss for each in found.metrics if each.missed)]))
+
+    @sanity_function
+    def has_no_failure(self) -> bool:
+        self.accept(self.assess())
         return True
 
     @run_before("performance")

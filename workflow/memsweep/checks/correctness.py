@@ -1,5 +1,7 @@
 """What a single record shows to be wrong, whatever its speed."""
 
+from collections.abc import Callable, Iterable
+
 from memsweep import hardware
 from memsweep.checks.series import place
 from memsweep.measure.job import case_words
@@ -42,3 +44,17 @@ def told(record: Record, what: str, more: int = 0) -> str:
     """One line that names the node, the GPU, the case and the cause."""
     others = f" and {more:,} more case{'s' * (more > 1)}" if more else ""
     return f"{place(record)}: {case_words(record.case)}{others}: {what}"
+
+
+def tell(records: Iterable[Record], remark: Callable[[Record], str | None]) -> list[str]:
+    """Each remark once for each GPU. Every GPU's first comes first, so that a shortened list still names them all."""
+    places: dict[str, dict[str, list[Record]]] = {}
+    for record in records:
+        if what := remark(record):
+            places.setdefault(place(record), {}).setdefault(what, []).append(record)
+    ranked = [
+        (rank, told(alike[0], what, len({each.case.model_dump_json() for each in alike}) - 1))
+        for remarks in places.values()
+        for rank, (what, alike) in enumerate(remarks.items())
+    ]
+    return [line for _, line in sorted(ranked)]

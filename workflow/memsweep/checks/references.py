@@ -19,12 +19,12 @@ INDEX = ["partition_name", "device_name", "size_bytes", "toolchain_name", "case_
 MAX_BYTES = 8 * 2**20
 _REMAKE = "Make new ones with 'memsweep references DIR', or remove site.references."
 _KERNELS = ("copy", "mul", "add", "triad", "dot")
-_METRICS = [kernel + form + dtype for kernel in _KERNELS for form in ("", "_tuned") for dtype in ("", "_float")]
+METRICS = [kernel + form + dtype for kernel in _KERNELS for form in ("", "_tuned") for dtype in ("", "_float")]
 
 
 def _known_metric(name: str) -> str:
-    if name not in _METRICS:
-        raise ValueError(f"'{name}' is not a stream kernel. {suggest(name, _METRICS)}")
+    if name not in METRICS:
+        raise ValueError(f"'{name}' is not a stream kernel. {suggest(name, METRICS)}")
     return name
 
 

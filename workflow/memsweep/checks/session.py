@@ -2,6 +2,7 @@
 
 import json
 import os
+import pprint
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
+from xml.etree import ElementTree
 
 _MAIN = "import sys; sys.argv[0] = 'reframe'; from reframe.frontend.cli import main; main()"
 # With a processor in its configuration, ReFrame detects none and writes nothing to the home folder.
@@ -24,6 +26,11 @@ class Outcome:
     result: str
     fixture: bool
     entry: dict[str, Any]
+
+    @property
+    def check(self) -> str:
+        """The name without its parameters."""
+        return self.name.split()[0]
 
     @property
     def failed(self) -> bool:
@@ -47,10 +54,15 @@ class Session:
         return unfinished or (self.exit_status != 0 and not any(each.failed for each in self.outcomes))
 
 
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """As Python: ReFrame deprecates JSON, and takes YAML for a template, which would change users' text."""
+    return f"site_configuration = {pprint.pformat(settings, width=100, compact=True, sort_dicts=False)}\n"
+
+
 def run(options: Sequence[str], env: Mapping[str, str], folder: Path | None = None, log: IO[str] | None = None) -> int:
     """Runs the ReFrame that came with memsweep. The RFM_* settings of a site's own ReFrame do not reach it."""
     own = {name: value for name, value in env.items() if not name.startswith("RFM_")}
-    command = [sys.executable, "-P", "-c", _MAIN, *options]
+    command = [sys.executable, "-P", "-B", "-c", _MAIN, *options]
     with subprocess.Popen(command, env=own, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as child:
         # ReFrame cancels its jobs when it is told to end, so pass that on and wait. Ctrl-C reaches it by itself.
         before = {
@@ -75,3 +87,17 @@ def read(report: Path, exit_status: int) -> Session:
     }
     outcomes = [Outcome(name, part, each["result"], each["fixture"], each) for (name, part, _), each in last.items()]
     return Session(exit_status, outcomes)
+
+
+def mark_skips(junit: Path, report: Path) -> None:
+    """In ReFrame's JUnit file, a check that was skipped or aborted looks like one that passed."""
+    if not (junit.is_file() and report.is_file()):
+        return
+    tree = ElementTree.parse(junit)
+    for suite, one in zip(tree.iter("testsuite"), json.loads(report.read_bytes())["runs"], strict=True):
+        for case, entry in zip(suite.iter("testcase"), one["testcases"], strict=True):
+            if entry["result"] not in ("pass", "fail"):
+                reason = " ".join(entry.get("not_judged", ())) or entry["result"]
+                ElementTree.SubElement(case, "skipped", message=reason)
+        suite.set("skipped", str(len(suite.findall("*/skipped"))))
+    tree.write(junit, encoding="utf-8", xml_declaration=True)

@@ -1,0 +1,62 @@
+"""What a check and its job tell each other, through two files in the check's stage folder."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from memsweep.build.built import Built
+from memsweep.config import Config, Partition, Toolchain
+from memsweep.plan.jobs import Job
+from memsweep.probe.node import Node
+from memsweep.record import Record
+
+ORDER, RESULT = "order.json", "result.json"
+# A module's values for these can break Python. A job starts with ReFrame's, and keeps the module's under this prefix.
+PYTHON_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+SET_ASIDE = "MEMSWEEP_SET_ASIDE_"
+
+
+class Order(BaseModel):
+    """`gpus` is how many a node should show at least.
+
+    `login_settings` is set where ReFrame loads the modules, and tells their settings from the login shell's.
+    """
+
+    config: Config
+    partition_name: str
+    toolchain_name: str
+    workdir: Path
+    gpus: int = 0
+    login_settings: dict[str, str] | None = None
+    node: Node = Node()
+    build_folder: Path | None = None
+    job: Job | None = None
+
+    @property
+    def partition(self) -> Partition:
+        """With this order's toolchain alone."""
+        return self.narrowed().partition(self.partition_name)
+
+    def narrowed(self, settings: dict[str, str] | None = None, **fields: Any) -> Config:
+        """The config for one toolchain with more `settings`, and with these `fields` of the partition changed."""
+        site = self.config.site
+        fields["toolchains"] = [self.toolchain_name]
+        partitions = [
+            each.model_copy(update=fields) if each.name == self.partition_name else each for each in site.partitions
+        ]
+        toolchains: list[Toolchain] = [
+            each.model_copy(update={"env": {**each.env, **(settings or {})}}) for each in site.toolchains
+        ]
+        site = site.model_copy(update={"partitions": partitions, "toolchains": toolchains})
+        return self.config.model_copy(update={"site": site, "programs": []})
+
+
+class Result(BaseModel):
+    """`problems` are whole lines, each of which fails the check."""
+
+    host: str
+    problems: list[str] = []
+    node: Node = Node()
+    builds: list[Built] = []
+    records: list[Record] = []

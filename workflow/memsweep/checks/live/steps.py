@@ -1,0 +1,124 @@
+"""What a check's job runs, in its stage folder: python -m memsweep.checks.live.steps STEP."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from memsweep import environment, record
+from memsweep.build.partition import build_partition
+from memsweep.campaign import Run
+from memsweep.checks.live.order import ORDER, PYTHON_VARIABLES, RESULT, SET_ASIDE, Order, Result
+from memsweep.config import Sweep
+from memsweep.errors import MemsweepError
+from memsweep.files import write_whole
+from memsweep.measure.job import AGAIN, Interrupted, Measurer
+from memsweep.plan.jobs import Job
+from memsweep.prepare import Prepared
+from memsweep.probe import host
+from memsweep.probe.node import named, probe
+from memsweep.record import Device, Record
+
+
+def probe_step(order: Order, stage: Path, result: Result) -> None:
+    node = result.node = named(order.config, order.partition) or probe(order.config, order.partition)
+    # A node whose GPU does not show must not pass as one that has none.
+    if not node.targets and (order.gpus or host.driver_targets()):
+        result.problems.append(f"{_where(order, result)}: {node.words}")
+
+
+def build_main_step(order: Order, stage: Path, result: Result) -> None:
+    """Only what every check needs, so that a smoke test is quick: one model's stream kernels."""
+    sweep, usual = order.config.sweep, "hip" if order.node.targets else "cpu"
+    model = usual if not sweep.models or usual in sweep.models else sweep.models[0]
+    variants = [each for each in sweep.variants if each.name == "default"]
+    _build(order, sweep.model_copy(update={"models": [model], "workloads": ["stream"], "variants": variants}), result)
+    start = f"partition {order.partition_name}, toolchain {order.toolchain_name}: {model} did not build"
+    result.problems += dict.fromkeys(f"{start}: {each.reason}" for each in result.builds if each.status != "ok")
+
+
+def build_all_step(order: Order, stage: Path, result: Result) -> None:
+    sweep = order.config.sweep
+    workloads = list(dict.fromkeys(["stream", *sweep.workloads])) if sweep.workloads else None
+    _build(order, sweep.model_copy(update={"models": sweep.models or None, "workloads": workloads}), result)
+    if order.node.targets and not sweep.models:
+        result.builds = [each for each in result.builds if each.status != "ok" or each.device_kind == "gpu"]
+
+
+def measure_step(order: Order, stage: Path, result: Result) -> None:
+    """All cases on the GPU that a campaign would take, and then the GPU cases on each of the others."""
+    job = order.job
+    assert job is not None
+    first = _measure(order, job, order.partition.device, stage, result)
+    # One fault shows that faults work, and each leaves lines in the kernel's log.
+    tasks = [task for task in job.tasks if job.builds[task.build].device_kind == "gpu" and not task.fault]
+    if not tasks or not first or order.partition.device is not None:
+        return
+    listed = first[0].host.gpus
+    seen = next((each.device for each in first if each.device and each.device.kind == "gpu"), Device(kind="gpu"))
+    count, done = seen.count or len(listed), seen.index or 0
+    if count < order.gpus:
+        result.problems.append(
+            f"{_where(order, result)}: the job sees {count} of the node's {order.gpus} GPUs. "
+            "Look for the others with rocm-smi and dmesg, and check that the job asks for them all."
+        )
+    for index in range(count):
+        # A processor's own small GPU is not one of the node's accelerators.
+        if index != done and (len(listed) != count or listed[index].apu == listed[done].apu):
+            _measure(order, job.model_copy(update={"tasks": tasks}), index, stage, result)
+
+
+def _build(order: Order, sweep: Sweep, result: Result) -> None:
+    config = order.config.model_copy(update={"sweep": sweep})
+    result.node = order.node
+    result.builds = build_partition(config, order.partition, Prepared(node=order.node), order.build_folder)
+
+
+def _measure(order: Order, job: Job, index: int | None, stage: Path, result: Result) -> list[Record]:
+    name = "first" if index is None else f"gpu{index}"
+    run = Run(config=order.narrowed(device=index), campaign=stage / name)
+    stopped = Measurer(run, job, lambda line: print(name, line, flush=True)).measure()
+    if stopped:
+        gpu = "" if index is None else f", GPU {index}"
+        result.problems.append(f"{_where(order, result)}{gpu}: {stopped.removesuffix(AGAIN)}")
+    records = [record.read(path) for path in record.paths(run.campaign)]
+    on_gpu = {built.model for built in job.builds if built.device_kind == "gpu"}
+    for each in records:
+        # A process that never reached its GPU does not say which one that was.
+        if each.device is None and each.case.model in on_gpu and (index or 0) < len(each.host.gpus):
+            each.device = Device(kind="gpu", index=index or 0, pci=each.host.gpus[index or 0].pci)
+    result.records += records
+    return records
+
+
+def _where(order: Order, result: Result) -> str:
+    return f"partition {order.partition_name}, node {result.host}"
+
+
+STEPS: dict[str, Callable[[Order, Path, Result], None]] = {
+    "probe": probe_step,
+    "build-main": build_main_step,
+    "build-all": build_all_step,
+    "measure": measure_step,
+}
+
+
+def main(step: str) -> None:
+    for name in PYTHON_VARIABLES:
+        os.environ.pop(name, None)
+        if value := os.environ.pop(SET_ASIDE + name, ""):
+            os.environ[name] = value
+    stage, order = Path.cwd(), Order.model_validate_json(Path(ORDER).read_bytes())
+    login = environment.settings(os.environ) if order.login_settings is None else order.login_settings
+    order.config = order.narrowed(dict(sorted(environment.settings(os.environ).items() - login.items())))
+    result = Result(host=host.describe().node)
+    try:
+        os.chdir(order.workdir)  # Paths in the config start from there.
+        STEPS[step](order, stage, result)
+    except (MemsweepError, Interrupted, OSError) as error:
+        result.problems.append(f"{_where(order, result)}: {str(error).removesuffix(AGAIN)}")
+    write_whole(stage / RESULT, result.model_dump_json())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
