@@ -1,6 +1,6 @@
 """A finding: a conclusion with its evidence and its fix."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -16,3 +16,17 @@ class Finding(BaseModel):
     summary: str
     evidence: list[str]
     fix: str
+
+
+class Claim(NamedTuple):
+    """What a rule says of one run. Claims with one `cause` make one finding, in the words of the gravest and heaviest.
+
+    The summary starts in lower case, since the machine's name may go before it.
+    """
+
+    severity: Severity
+    summary: str
+    evidence: list[str]
+    fix: str
+    weight: float = 0
+    cause: str = ""

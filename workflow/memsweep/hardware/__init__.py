@@ -1,5 +1,6 @@
 """What is known about GPUs, and how to recognise one."""
 
+from memsweep.hardware.catalog import Allocator, Product, identify, named, products, table
 from memsweep.hardware.gpu import Gpu, preferred, split_arch
 from memsweep.hardware.rocminfo import Rocminfo
 from memsweep.hardware.rules import (
@@ -11,9 +12,10 @@ from memsweep.hardware.rules import (
     faults,
     in_cache,
     loses_atomics,
+    own_target,
     pass_mark,
+    xnack_switch,
 )
-from memsweep.hardware.catalog import Allocator, Product, identify, named, products, table
 
 __all__ = [
     "CACHE_FACTOR",
@@ -30,9 +32,11 @@ __all__ = [
     "in_cache",
     "loses_atomics",
     "named",
+    "own_target",
     "pass_mark",
     "preferred",
     "products",
     "split_arch",
     "table",
+    "xnack_switch",
 ]

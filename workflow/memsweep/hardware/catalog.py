@@ -47,6 +47,7 @@ class Product(BaseModel):
 class Table(BaseModel):
     sources: dict[str, str]
     allocators: dict[str, Allocator]
+    targets: dict[str, str]
     products: list[Product]
 
 

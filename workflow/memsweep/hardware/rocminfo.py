@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from memsweep.hardware.gpu import Gpu, split_arch
 from memsweep.hardware.catalog import Product
+from memsweep.hardware.gpu import Gpu, split_arch
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _AGENT = re.compile(r"Agent \d+$")

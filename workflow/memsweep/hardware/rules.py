@@ -1,8 +1,10 @@
 """What the hardware table predicts: faults, lost atomics and pass marks."""
 
+import re
 from dataclasses import dataclass
 
 from memsweep.hardware.catalog import Product, table
+from memsweep.hardware.gpu import Gpu
 
 MARK_SIZE = 2 * 2**30
 MARK_MARGIN = 0.05
@@ -21,6 +23,23 @@ def faults(allocator: str, xnack: bool | None) -> bool:
     """Whether a kernel that touches this memory is expected to die. `xnack` is None where it has no meaning."""
     entry = table().allocators.get(allocator)
     return entry is not None and entry.needs_xnack and xnack is False
+
+
+def xnack_switch(gfx: str) -> str | None:
+    """What switches XNACK on for this target, as a product's `xnack` says it. None where that is not known."""
+    if same := [product.xnack for product in table().products if product.gfx == gfx]:
+        return same[0]
+    return "none" if re.fullmatch(r"gfx1[0-9a-f]{3}", gfx) else "driver" if gfx == "gfx906" else None
+
+
+def own_target(gpu: Gpu) -> str | None:
+    """The target that this GPU has by its chip ID or name, whatever it reports."""
+    # Early MI300 parts reported gfx940 and gfx941 of their own accord.
+    if not gpu.gfx.startswith("gfx") or gpu.gfx in ("gfx940", "gfx941"):
+        return None
+    if product := gpu.entry():
+        return product.gfx
+    return next((gfx for pattern, gfx in table().targets.items() if re.search(pattern, gpu.name)), None)
 
 
 def loses_atomics(product: Product | None, allocator: str) -> bool:

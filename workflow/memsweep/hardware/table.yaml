@@ -37,6 +37,16 @@ allocators:
   system-huge: {call: aligned_alloc + MADV_HUGEPAGE, home: migrates, grain: fine, needs_xnack: true}
   mapped: {call: malloc + OpenMP map clauses, home: device, grain: coarse}
 
+# The own targets of cards that are often run under HSA_OVERRIDE_GFX_VERSION, by marketing name.
+# No source was read for these, so they only ever suggest a cause.
+targets:
+  'RX 67[05]0': gfx1031
+  'RX 66[05]0': gfx1032
+  'RX 6[45]00': gfx1034
+  'RX 7[78]00 XT': gfx1101
+  'RX 7600': gfx1102
+  'Radeon 7[468]0M': gfx1103
+
 products:
   - name: MI100
     gfx: gfx908

@@ -1,0 +1,203 @@
+"""What the rules see: one machine and its runs. None and "" mean that the source does not say."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import median
+from typing import Any, NamedTuple
+
+from memsweep import hardware
+from memsweep.hardware import Gpu, Product
+from memsweep_analysis.readers.log import WRONG, Sign, Signs, Trace
+
+ELEMENTWISE = ("copy", "mul", "add", "triad")
+# Below this, the time of a kernel is mostly that of its launch.
+LONG_ENOUGH = 16 * 2**20
+# PCIe 5.0 x16, in GB/s: the fastest host link in the hardware table.
+_FASTEST_LINK = 64
+
+
+class Key(NamedTuple):
+    """A plain kernel. Those of the atomics and handover workloads have `params`."""
+
+    kernel: str
+    dtype: str = ""
+    params: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(slots=True)
+class Rate:
+    """Each process's value, and the best sample of all. `mean` is what a benchmark prints beside its best."""
+
+    values: list[float]
+    best: float
+    mean: float | None = None
+
+    @property
+    def value(self) -> float:
+        return median(self.values)
+
+
+@dataclass
+class Machine:
+    """One kind of GPU in one place, or a place without one. `tuning` maps a setting and its value to who showed it."""
+
+    name: str = ""
+    product: Product | None = None
+    gfx: str = ""
+    apu: bool = False
+    compute_units: int | None = None
+    cache_bytes: float | None = None
+    gpus: list[Gpu] = field(default_factory=list)
+    gpu_count: int | None = None
+    tuning: dict[tuple[str, str], str] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_gpu(self) -> bool:
+        return bool(self.product or self.gfx)
+
+    @property
+    def is_nvidia(self) -> bool:
+        return self.gfx.startswith("sm_")
+
+    @cached_property
+    def xnack(self) -> str | None:
+        """What switches XNACK on here, as the hardware table names it."""
+        return self.product.xnack if self.product else hardware.xnack_switch(self.gfx)
+
+    @property
+    def link_limit(self) -> float:
+        """The most that a kernel can move over the host link: reads and writes use a direction each."""
+        return 2 * ((self.product and self.product.link) or _FASTEST_LINK)
+
+
+@dataclass(slots=True)
+class Run:
+    """The processes of one case in one job, or one run in a log. Only runs of one `group` may be compared.
+
+    `swept` marks memsweep's own cases, which try slow and faulting settings on purpose. `xnack` was observed.
+    """
+
+    label: str
+    group: Hashable = None
+    toolchain: str = ""
+    model: str = ""
+    variant: str = ""
+    allocator: str = ""
+    workload: str = ""
+    size_bytes: int | None = None
+    xnack: bool | None = None
+    on_gpu: bool | None = None
+    swept: bool = False
+    expected_fault: bool = False
+    passed: bool = False
+    env: Mapping[str, str] = field(default_factory=dict)
+    rank_masks: Mapping[str, str] = field(default_factory=dict)
+    compiler: str = ""
+    flags: Sequence[str] = ()
+    built_for: Sequence[str] = ()
+    scratch: Mapping[str, int] = field(default_factory=dict)
+    signs: Signs = field(default_factory=dict)
+    trace: Trace | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    rates: dict[Key, Rate] = field(default_factory=dict)
+    # The best bandwidth of any kernel in any form, with that kernel's name.
+    fastest: tuple[float, str] = (0, "")
+    # Kernels that lost atomic operations: what the run said, and whether the hardware table predicts it.
+    lost: dict[Key, tuple[str, bool]] = field(default_factory=dict)
+
+    @property
+    def mode(self) -> bool | None:
+        """XNACK as observed, or else as asked for."""
+        return {"0": False, "1": True}.get(self.env.get("HSA_XNACK", "")) if self.xnack is None else self.xnack
+
+    @property
+    def is_long(self) -> bool:
+        return self.size_bytes is None or self.size_bytes >= LONG_ENOUGH
+
+    @property
+    def bandwidth(self) -> float:
+        """The rate that stands for the run: triad's, or else the middle one. 0 if it measured none."""
+        if self.workload not in ("stream", "convert"):
+            return 0
+        rates = [rate for key, rate in self.rates.items() if key.kernel == "triad"][:1]
+        rates = rates or [rate for key, rate in self.rates.items() if key.kernel not in ("first-touch", "memcpy")]
+        return median(rate.value for rate in rates) if rates else 0
+
+    def rate(self, kernel: str) -> Rate | None:
+        return next((rate for key, rate in self.rates.items() if key.kernel == kernel), None)
+
+    def shares(self, other: "Run") -> dict[Key, float]:
+        """Its value over the other's, for each kernel that both have."""
+        return {key: rate.value / other.rates[key].value for key, rate in self.rates.items() if key in other.rates}
+
+    def share(self, other: "Run", kernels: Sequence[str] = ELEMENTWISE) -> float | None:
+        shares = [share for key, share in self.shares(other).items() if key.kernel in kernels]
+        return median(shares) if shares else None
+
+    def quote(self, *kinds: Sign) -> list[str]:
+        return [f"{self.label}: {self.signs[kind]}" for kind in kinds if kind in self.signs]
+
+
+@dataclass
+class Evidence:
+    machine: Machine
+    runs: list[Run] = field(default_factory=list)
+
+    @cached_property
+    def measured(self) -> list[Run]:
+        """The runs whose rates mean something."""
+        return [run for run in self.runs if run.rates and not run.signs.keys() & WRONG]
+
+    def on_gpu(self, *workloads: str) -> Iterator[Run]:
+        """The measured runs of those workloads, but for those that are known to have run on a CPU."""
+        return (run for run in self.measured if run.workload in workloads and run.on_gpu is not False)
+
+    def showing(self, *kinds: Sign, unless: Sequence[Sign] = ()) -> Iterator[Run]:
+        return (run for run in self.runs if run.signs.keys() & kinds and not run.signs.keys() & unless)
+
+    def mode(self, run: Run) -> bool | None:
+        """XNACK as the run most likely had it: off, unless seen on, where no variable can switch it on."""
+        if self.machine.is_nvidia:
+            return None
+        return False if run.xnack is None and self.machine.xnack in ("driver", "none") else run.mode
+
+    def at_link_speed(self, run: Run) -> bool:
+        """Whether a run that may have used host memory is as slow as the host link makes it."""
+        home = hardware.table().allocators.get(run.allocator)
+        if self.machine.apu or (home and home.home == "device") or not 0 < run.bandwidth <= self.machine.link_limit:
+            return False
+        if run.swept:
+            control = self.control(run)
+            return control is not None and run.bandwidth < 0.5 * control.bandwidth
+        # A small integrated GPU is as slow on its own memory, so an unnamed GPU needs a second sign.
+        suspect = home is not None or (run.workload == "convert" and run.size_bytes is not None)
+        discrete = self.machine.product is not None or self.machine.xnack in ("process", "driver")
+        return run.is_long and run.fastest[0] <= self.machine.link_limit and (discrete or suspect)
+
+    def control(self, run: Run) -> Run | None:
+        """The same case on device memory."""
+        return self.peer(run, allocator="device") if run.allocator not in ("device", "") else None
+
+    def peer(self, run: Run, *, model: str = "", allocator: str = "", mode: bool | None = None) -> Run | None:
+        """The run of the same group that has these fields, and is otherwise most like this one."""
+        wanted = _likeness(run, model or run.model, allocator or run.allocator, run.mode if mode is None else mode)
+        return next((self._peers[key] for key in wanted if key in self._peers), None)
+
+    @cached_property
+    def _peers(self) -> dict[Hashable, Run]:
+        # Of equals the slowest stays, so that no gap is overstated. One at link speed was not on device memory.
+        peers: dict[Hashable, Run] = {}
+        usable = (run for run in self.measured if run.on_gpu is not False)
+        for run in sorted(usable, key=lambda run: run.bandwidth):
+            if run.allocator or not self.at_link_speed(run):
+                for key in _likeness(run, run.model, run.allocator, run.mode):
+                    peers.setdefault(key, run)
+        return peers
+
+
+def _likeness(run: Run, model: str, allocator: str, mode: bool | None) -> list[Hashable]:
+    """Ever looser descriptions of a run. A log may not say its mode, so there the loosest leaves that out."""
+    fields = (run.group, run.workload, model, allocator or "device", mode, run.toolchain, run.variant)
+    return [fields[:length] for length in range(len(fields), 4 if run.swept else 3, -1)]

@@ -1,0 +1,82 @@
+"""The runs in a log, and what each ran with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from memsweep import hardware
+from memsweep_analysis.findings import devices
+from memsweep_analysis.findings.evidence import Key, Machine, Rate, Run
+from memsweep_analysis.readers.log import Bench, Log, Section
+
+_MODEL = re.compile(r"^hip\b|openmp|sycl|kokkos|raja", re.I)
+_MEMORY = {"DEFAULT": "device", "MANAGED": "managed", "PAGEFAULT": "system"}
+# BabelStream's USM builds call sycl::malloc_shared.
+_MANAGED = re.compile(r"\bUSM\b|Managed Memory")
+_ONLY_ON_GPUS = re.compile(r"HIP|CUDA|HC\b")
+
+
+def runs(log: Log, base: Run, machine: Machine) -> Iterator[Run]:
+    """The runs in the output of a process that ran as `base` says: each section's own, and each benchmark's."""
+    for section in log.sections:
+        yield (run := of_section(section, log, base))
+        yield from (of_bench(bench, run, machine) for bench in section.benches)
+
+
+def of_section(section: Section, log: Log, base: Run) -> Run:
+    """All that a stretch of a log shows outside its benchmark runs."""
+    return replace(
+        base,
+        xnack=base.xnack if section.xnack is None else section.xnack,
+        env={**base.env, **section.env},
+        rank_masks=section.rank_masks,
+        built_for=list(log.built_for) or base.built_for,
+        scratch={**base.scratch, **section.trace.scratch},
+        signs=dict(section.signs),
+        trace=section.trace,
+        passed=base.passed or any(bench.rows for bench in section.benches),
+    )
+
+
+def of_bench(bench: Bench, section: Run, machine: Machine) -> Run:
+    rates = {}
+    for kernel, row in bench.rows.items():
+        if row.gbps > 0:
+            times = row.best_seconds and row.mean_seconds and row.best_seconds / row.mean_seconds
+            rates[Key(kernel, bench.dtype or "double")] = Rate(
+                [row.gbps], row.gbps, times * row.gbps if times else None
+            )
+    model = "hip" if bench.tool == "hecbench" else _model(bench.implementation)
+    managed = _MANAGED.search(f"{bench.implementation} {bench.device}") or "managed-call" in section.signs
+    run = replace(
+        section,
+        label=", ".join(filter(None, [section.label, bench.rank and f"rank {bench.rank}", bench.implementation])),
+        group=(section.group, hardware.in_cache(bench.size_bytes, machine.cache_bytes) if bench.size_bytes else False),
+        model=model,
+        allocator=_MEMORY.get(bench.memory, "managed" if managed else ""),
+        workload="convert" if bench.tool == "hecbench" else "stream",
+        size_bytes=bench.size_bytes,
+        passed=bool(rates),
+        rank_masks={},
+        scratch={},
+        signs=dict(bench.signs),
+        trace=None,
+        facts={"zero_copy": bool(section.trace and section.trace.zero_copy)},
+        rates=rates,
+        fastest=max(((rate.best, key.kernel) for key, rate in rates.items()), default=(0, "")),
+    )
+    if (xnack := devices.xnack_in(bench.device)) is not None:
+        run.xnack = xnack
+    if devices.is_cpu(bench.device) and machine.is_gpu:
+        run.signs.setdefault("on-host", f"its device is {bench.device}")
+    fell_back = model == "openmp" and "no-openmp-device" in section.signs
+    if fell_back or devices.is_cpu(bench.device) or devices.is_cpu(bench.implementation):
+        run.on_gpu = False
+    elif run.on_gpu is None and (bench.device or bench.tool == "hecbench" or _ONLY_ON_GPUS.match(bench.implementation)):
+        run.on_gpu = True
+    return run
+
+
+def _model(implementation: str) -> str:
+    match = _MODEL.search(implementation)
+    return match[0].lower() if match else implementation

@@ -1,0 +1,140 @@
+"""Rules on whether a number can be believed, and whether it is good enough."""
+
+from collections.abc import Iterator
+
+from memsweep import hardware
+from memsweep.hardware import Mark
+from memsweep_analysis import words
+from memsweep_analysis.findings.evidence import Evidence, Key, Run
+from memsweep_analysis.findings.finding import Claim, Severity
+from memsweep_analysis.findings.remedies import against
+from memsweep_analysis.readers.log import FATAL
+
+NOISY_PROCESSES, NOISY_SAMPLES = 0.1, 0.75
+
+
+def validation_failed(evidence: Evidence) -> Iterator[Claim]:
+    for run in evidence.showing("wrong-result", "wrong-sum"):
+        if run.signs.keys() & FATAL or run.expected_fault:
+            continue
+        lines = run.quote("wrong-result", "wrong-sum")
+        summary = "results failed their check, so the rates of those runs mean nothing."
+        fix = "Run again on device memory with HSA_XNACK=0. If that fails too, try another ROCm and another node."
+        zero_copy = run.facts.get("maps") == "zero-copy" or run.facts.get("zero_copy")
+        if "wrong-result" not in run.signs and any(key.dtype == "float" for key in run.rates):
+            summary = (
+                "the single-precision dot failed its check. Rounding alone does that on large arrays, so the result "
+                "may be right. To decide, run again in double precision."
+            )
+            yield Claim("warning", summary, lines, "Run BabelStream without --float.", cause="rounding")
+        elif zero_copy or (run.trace and run.trace.zero_copy):
+            summary += (
+                " OpenMP ran in zero-copy mode, where map clauses copy nothing: code that counts on a separate copy "
+                "on the device then goes wrong. To decide, run again with HSA_XNACK=0."
+            )
+            yield Claim("error", summary, lines, "export HSA_XNACK=0 for code that needs its maps to copy.", 1)
+        elif run.workload == "program":
+            summary = "a program's output failed its check, so its rates mean nothing."
+            fix = "Read its log, and check the program's success and metrics patterns against it."
+            yield Claim("error", summary, lines, fix, cause="program")
+        else:
+            yield Claim("error", summary, lines, fix)
+
+
+def cache_resident(evidence: Evidence) -> Iterator[Claim]:
+    cache = evidence.machine.cache_bytes
+    runs = [run for run in evidence.measured if run.bandwidth and (run.on_gpu is not False or run.swept)]
+    small = [run for run in runs if _in_cache(evidence, run) and not evidence.at_link_speed(run)]
+    if not (cache and small):
+        return
+    # Small sizes beside a large one are a sweep over sizes. A CPU's cache may be larger than is worth measuring.
+    on_purpose = not evidence.machine.is_gpu or any(run.swept and not _in_cache(evidence, run) for run in runs)
+    enough = 2 ** (int(hardware.CACHE_FACTOR * cache) - 1).bit_length()
+    for run in small:
+        size = run.size_bytes or 0
+        summary = (
+            f"arrays of {words.size(size)} are under {hardware.CACHE_FACTOR} times the last cache "
+            f"({words.size(cache)}), so the rates may be those of the cache and not of the memory."
+        )
+        how = "set sweep.sizes" if run.swept else f"in BabelStream, -s {enough // 8} for doubles"
+        fix = f"Use arrays of {words.size(enough)} or more: {how}."
+        line = f"{run.label}: {words.number(run.bandwidth)} GB/s"
+        yield Claim("info" if on_purpose else "warning", summary, [line], fix, size)
+
+
+def above_peak(evidence: Evidence) -> Iterator[Claim]:
+    product = evidence.machine.product
+    for run in evidence.on_gpu("stream", "convert"):
+        best, kernel = run.fastest
+        if product and product.peak and best > product.peak:
+            severity: Severity = "warning" if product.peak_is_second_hand else "error"
+            summary = f"a rate is above the memory's theoretical peak ({against(best, product.peak)}). "
+            if _in_cache(evidence, run):
+                severity = "info" if run.swept else "warning"
+                summary += "The arrays are small, so the cache served them."
+            else:
+                summary += (
+                    "The GPU may be another product, the arrays may fit the cache, or the timer may have stopped before "
+                    "the kernel. To decide, run 'memsweep detect' on the node, and run again with larger arrays."
+                )
+            line = f"{run.label}: {kernel} at {words.number(best)} GB/s"
+            yield Claim(severity, summary, [line], "Do not quote it. Measure with arrays of 2 GiB or more.", best)
+
+
+def noisy(evidence: Evidence) -> Iterator[Claim]:
+    fix = "Run on an exclusive node, with more repeats. Take differences smaller than this spread as ties."
+    for run in evidence.measured:
+        if not (run.is_long and (rate := run.rate("triad"))):
+            continue
+        spread = (max(rate.values) - min(rate.values)) / rate.value
+        if spread > NOISY_PROCESSES:
+            summary = f"the rates of one case differ by {words.percent(spread)} between processes."
+            line = f"{run.label}: triad from {words.number(min(rate.values))} to {words.number(max(rate.values))} GB/s"
+            # Every ratio rests on the control. CPUs and migrating pages vary by nature.
+            yield Claim("warning" if run.on_gpu and run.allocator == "device" else "info", summary, [line], fix, spread)
+        elif rate.mean and rate.mean < NOISY_SAMPLES * rate.best:
+            summary = (
+                f"the mean rate is only {words.percent(rate.mean / rate.best)} of the best, which is the one shown."
+            )
+            line = f"{run.label}: triad's mean and best are {against(rate.mean, rate.best)}"
+            yield Claim("info", summary, [line], fix, 1 - rate.mean / rate.best)
+
+
+def below_expected(evidence: Evidence) -> Iterator[Claim]:
+    machine, product = evidence.machine, evidence.machine.product
+    for run in evidence.on_gpu("stream"):
+        marks = {key: mark for key in run.rates if (mark := pass_mark(evidence, run, key))}
+        short = {
+            key: run.rates[key].best / mark.floor for key, mark in marks.items() if run.rates[key].best < mark.floor
+        }
+        if not (product and short) or evidence.at_link_speed(run):
+            continue
+        key = min(short, key=short.__getitem__)
+        causes = ["another process on the GPU", "a power cap or low clocks"]
+        causes += ["a partitioned GPU (CPX or TPX)"] if product.modes and not machine.compute_units else []
+        causes += ["fragmented or remote memory"] if machine.apu else []
+        causes += ["XNACK"] if run.mode else []
+        causes += ["an allocator other than hipMalloc"] if not run.allocator else []
+        summary = (
+            f"plain HIP {key.kernel} reaches {words.number(run.rates[key].best)} GB/s, below "
+            f"{words.number(marks[key].floor)} GB/s: {marks[key].label}. Possible causes are {words.listing(causes)}. "
+            "To decide, watch 'rocm-smi' during a run, and run on another GPU."
+        )
+        kernels = ", ".join(f"{key.kernel} {against(run.rates[key].best, marks[key].floor)}" for key in short)
+        lines = [f"{run.label}: {kernels}"]
+        lines += (
+            [f"The peak of {product.peak:,.0f} GB/s is theoretical, and no GPU reaches it."] if product.peak else []
+        )
+        fix = "Run alone on an exclusive node. If one GPU stays slow, give the administrators these numbers."
+        yield Claim("warning", summary, lines, fix, -short[key])
+
+
+def pass_mark(evidence: Evidence, run: Run, key: Key) -> Mark | None:
+    """AMD's mark for this row, if the run is like the one that the mark is for."""
+    if (run.model, key.dtype) != ("hip", "double") or run.allocator not in ("device", "") or run.on_gpu is False:
+        return None
+    return hardware.pass_mark(evidence.machine.product, key.kernel, run.size_bytes or 0, evidence.machine.compute_units)
+
+
+def _in_cache(evidence: Evidence, run: Run) -> bool:
+    return run.size_bytes is not None and hardware.in_cache(run.size_bytes, evidence.machine.cache_bytes)

@@ -1,0 +1,74 @@
+"""The HIP runtime's `AMD_LOG_LEVEL` log. A level-1 line is no fault in itself: healthy runs print them too."""
+
+import re
+
+from memsweep_analysis.readers.log import MAX_NAMES, Log
+from memsweep_analysis.readers.scan import Line, Reader
+
+FORMAT = "AMD_LOG_LEVEL log"
+_LEAD = re.compile(r":[0-5]:\w*(?:\.[ch]pp)? *: *\d* *: *\d+")
+_TARGET = r"amdgcn-amd-amdhsa--(gfx[\w-]{1,20}?(?::[a-z]{1,9}[+-]){0,4})(?=\s|$)"
+_MODE = re.compile(r"HMM support: *([01]), xnack: *([01])", re.I)
+_VERSION = re.compile(r"Gfx Major/Minor/Stepping: (\d{1,2})/(\d{1,2})/(\d{1,2})")
+_COUNT = re.compile(r"Enumerated GPU agents = (\d{1,4})")
+_DEVICE = re.compile(rf"for device: {_TARGET}|\s{_TARGET} - \[(?:Not )?Found\]")
+_BUNDLED = re.compile(rf"hipv?\d?-{_TARGET} - \[")
+_COPY = re.compile(r"hipMemcpy\w* \( [^,]*, [^,]*, (\d{1,18}), hipMemcpy(HostToDevice|DeviceToHost)")
+
+
+class AmdLog(Reader):
+    starts = r":[0-5]:"
+    cues = ("HMM support:",)
+    _LATER_CUES = (
+        "Stepping:",
+        "GPU agents =",
+        "amdgcn-amd-amdhsa--",
+        "ShaderName :",
+        "hipMemcpy",
+        "hipMallocManaged (",
+    )
+
+    def __init__(self, log: Log) -> None:
+        super().__init__(log)
+        self._listed: dict[str, int] = {}
+
+    def feed(self, line: Line) -> None:
+        text, log = line.text, self.log
+        if mode := _MODE.search(text):
+            log.observe_xnack(mode[2] == "1")
+            if mode[1] == "0":
+                log.section.signs.setdefault("no-hmm", mode[0])
+        elif not _LEAD.match(text):
+            return
+        if self.starts:
+            # The format is now known, and all but a few of a trace's lines can be passed over.
+            log.saw(FORMAT)
+            self.starts, self.cues = "", (*self.cues, *self._LATER_CUES, "Devices:")
+        if "ShaderName :" in text:
+            log.section.trace.launched["hip"] += 1
+        elif copy := _COPY.search(text):
+            log.section.trace.add_copy("to-device" if copy[2] == "HostToDevice" else "to-host", "hip", int(copy[1]))
+        elif "hipMallocManaged (" in text:
+            log.sign("managed-call", text, line.rank)
+        elif line.ended:
+            self._device(line)
+
+    def _device(self, line: Line) -> None:
+        text, log = line.text, self.log
+        if version := _VERSION.search(text):
+            # Minor and stepping are hex digits in a name: 9/0/10 is gfx90a.
+            log.gfx = f"gfx{version[1]}{int(version[2]):x}{int(version[3]):x}"
+        elif count := _COUNT.search(text):
+            log.gpu_count = log.gpu_count or int(count[1])
+        elif text.endswith(" Devices:"):
+            self._listed[line.rank] = 0
+        elif device := _DEVICE.search(text):
+            log.observe_target(device[1] or device[2])
+            if device[2] and line.rank in self._listed:
+                self._listed[line.rank] += 1
+        elif (bundled := _BUNDLED.search(text)) and len(log.built_for) < MAX_NAMES:
+            log.built_for[bundled[1]] = None
+
+    def close(self) -> None:
+        if listed := max(self._listed.values(), default=0):
+            self.log.gpu_count = self.log.gpu_count or listed
