@@ -8,7 +8,7 @@ from pathlib import Path
 from memsweep import targets
 from memsweep.build.built import Built, audited, sha256
 from memsweep.config import Sweep, Toolchain, Variant
-from memsweep.models import MODELS, Context, Missing, Model, NeedsGpu, Recipe, compilers
+from memsweep.models import MODELS, Context, Missing, Model, NeedsGpu, Recipe, Unsuited, compilers
 from memsweep.modules import Loaded, rocm_version
 from memsweep.paths import KERNELS
 from memsweep.plan.allocators import chosen_allocators
@@ -46,8 +46,7 @@ class KernelBuilder:
                 plain = self._context(Variant(name="default", model=model.name))
                 for name in dict.fromkeys([*model.shipped_variants(plain), *own]):
                     variant = own.get(name) or Variant(name=name, model=model.name)
-                    by_name = self.sweep.models is not None or name in own
-                    yield from self._variant(model, variant, workloads, by_name=by_name)
+                    yield from self._variant(model, variant, workloads)
 
     def _context(self, variant: Variant) -> Context:
         prefix = self.toolchain.prefixes.get(variant.model)
@@ -60,9 +59,10 @@ class KernelBuilder:
             flags=[*self.toolchain.flags, *variant.flags],
             link_flags=[*self.toolchain.link_flags, *variant.link_flags],
             prefix=Path(prefix).expanduser().absolute() if prefix else None,
+            named=self.sweep.models is not None or any(each.model == variant.model for each in self.sweep.variants),
         )
 
-    def _variant(self, model: Model, variant: Variant, workloads: list[str], *, by_name: bool) -> Iterator[Built]:
+    def _variant(self, model: Model, variant: Variant, workloads: list[str]) -> Iterator[Built]:
         context = self._context(variant)
         base = Built(
             toolchain=self.toolchain.name,
@@ -77,10 +77,11 @@ class KernelBuilder:
         except Missing as missing:
             reason = f"no GPU: {self.node.problem}" if isinstance(missing, NeedsGpu) else str(missing)
             no_such_cxx = context.cxx and not compilers.which(context.cxx, context.env)
-            status = "build-failed" if by_name or context.prefix or no_such_cxx else "skipped"
+            misconfigured = (context.prefix or no_such_cxx) and not isinstance(missing, Unsuited)
+            status = "build-failed" if context.named or misconfigured else "skipped"
             if self.campaign and status == "build-failed" and not isinstance(missing, NeedsGpu):
                 log = _new_log(self.campaign, f"{model.name}-{digest([base.toolchain, variant.name, context.targets])}")
-                log.write_text(f"{reason}\n{getattr(missing, 'output', '')}", encoding="utf-8")
+                log.write_text(f"{reason}\n{missing.output}", encoding="utf-8")
                 reason = f"{reason} Log: {log}"
             for workload in workloads:
                 yield base.model_copy(update={"workload": workload, "status": status, "reason": reason})
@@ -127,6 +128,8 @@ class KernelBuilder:
         stamps = [_stamp(path) for path in (Path(recipe.compiler), *recipe.inputs)]
         name = f"{model.name}-{digest([asdict(recipe), info.model_dump(), build_env, stamps, _sources()])}"
         folder, log = self.campaign / "build" / name, self.campaign / "logs" / "build" / f"{name}.log"
+        for warning in recipe.warnings:
+            say(f"warning: {model.name}: {warning}")
         commands = _finished(folder, workloads)
         if missing := [workload for workload in workloads if workload not in commands]:
             say(f"building {model.name} {', '.join(missing)} for {';'.join(recipe.targets) or 'the CPU'}")

@@ -13,8 +13,16 @@ from memsweep.targets import is_nvidia
 class Missing(Exception):
     """The machine lacks something that the model needs. The message says what to load."""
 
+    def __init__(self, message: str = "", output: str = "") -> None:
+        super().__init__(message)
+        self.output = output  # all that the compilers printed, for the log
 
-class NeedsGpu(Missing):
+
+class Unsuited(Missing):
+    """The install is sound, but is not for this partition's hardware."""
+
+
+class NeedsGpu(Unsuited):
     """The model has no CPU back end, and the partition has no GPU."""
 
 
@@ -30,10 +38,19 @@ class Context:
     flags: Sequence[str] = ()
     link_flags: Sequence[str] = ()
     prefix: Path | None = None  # the toolchain's `prefixes` entry for this model
+    named: bool = False  # whether the config asks for this model by name
 
     @property
     def nvidia(self) -> bool:
         return is_nvidia(self.targets)
+
+    def amd_targets(self, what: str) -> Sequence[str]:
+        """The targets, for something that has AMD code only."""
+        if not self.targets:
+            raise NeedsGpu
+        if self.nvidia:
+            raise Unsuited(f"{what} runs only on AMD GPUs, and this partition has {';'.join(self.targets)}.")
+        return self.targets
 
 
 @dataclass(frozen=True)

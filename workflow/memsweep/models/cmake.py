@@ -33,12 +33,13 @@ def build(
     configure += [f"-D{key}={value}" for key, value in {"CMAKE_MAKE_PROGRAM": ninja, **defines}.items()]
     for name in workloads:
         (folder / name).unlink(missing_ok=True)
-    if _logged(configure, env, log):
-        _logged([ninja, "-C", str(folder), "-v", "-k", "0", "-j", str(jobs), *workloads], env, log)
+    if logged(configure, env, log):
+        logged([ninja, "-C", str(folder), "-v", "-k", "0", "-j", str(jobs), *workloads], env, log)
     return [name for name in workloads if (folder / name).is_file()]
 
 
-def _logged(command: list[str], env: Mapping[str, str], log: Path) -> bool:
+def logged(command: list[str], env: Mapping[str, str], log: Path) -> bool:
+    """Runs a step of a build, adds its output to the log, and tells whether it worked."""
     with log.open("a", encoding="utf-8") as file:
         print("$", shlex.join(command), file=file, flush=True)
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.STDOUT)

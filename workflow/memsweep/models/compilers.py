@@ -1,6 +1,7 @@
 """Finding a compiler that can build a model."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -34,26 +35,27 @@ def host_compilers(env: Mapping[str, str]) -> list[str]:
 
 
 def choose(context: Context, candidates: Iterable[str], source: str, flags: Sequence[str], *, hint: str) -> str:
-    """The user's `cxx`, else the first candidate that compiles `source`. Raises `Missing`, which ends with `hint`."""
+    """The user's `cxx`, else the first candidate that builds `source`. Raises `Missing`, which ends with `hint`."""
     names = [context.cxx] if context.cxx else list(candidates)
     found = list(dict.fromkeys(path for name in names if (path := which(name, context.env))))
     if not found:
         raise Missing(f"no compiler was found (looked for {', '.join(dict.fromkeys(names))}). {hint}")
-    errors = []
+    errors, transcript = [], ""
     for compiler in found:
-        error = try_compile(compiler, source, flags, context.env)
-        if error is None:
+        command = [compiler, "-std=c++17", *flags, "trial.cpp", "-o", "trial.o"]
+        with tempfile.TemporaryDirectory(prefix="memsweep-") as folder:
+            Path(folder, "trial.cpp").write_text(source, encoding="utf-8")
+            status, output = ask(command, context.env, folder)
+        if status == 0:
             return compiler
-        errors.append(f"{compiler}: {error}")
-    raise Missing(f"no compiler can build it ({'; '.join(errors)}). {hint}")
+        errors.append(f"{compiler}: {first_error(output)}")
+        transcript += f"$ {shlex.join(command)}\n{output}"
+    raise Missing(f"no compiler can build it ({'; '.join(errors)}). {hint}", transcript)
 
 
-def try_compile(compiler: str, source: str, flags: Sequence[str], env: Mapping[str, str]) -> str | None:
-    """The compiler's first error, or None if it compiles. Without `-c` among the flags it links too."""
-    with tempfile.TemporaryDirectory(prefix="memsweep-") as folder:
-        Path(folder, "trial.cpp").write_text(source, encoding="utf-8")
-        status, output = _ask([compiler, "-std=c++17", *flags, "trial.cpp", "-o", "trial.o"], env, folder)
-    return first_error(output) if status else None
+def path_flags(context: Context) -> list[str]:
+    """All that a trial takes of the user's flags: a wrong one should fail the build, not swap the compiler."""
+    return [flag for flag in context.flags if flag.startswith(("--rocm-", "--hip-", "--gcc-", "-I"))]
 
 
 def first_error(output: str) -> str:
@@ -68,11 +70,12 @@ def first_error(output: str) -> str:
 
 
 def version(compiler: str, env: Mapping[str, str]) -> str:
-    lines = _ask([compiler, "--version"], env, None)[1].splitlines()
+    lines = ask([compiler, "--version"], env)[1].splitlines()
     return next((line.strip() for line in lines if re.search(r"\d+\.\d+", line)), "")
 
 
-def _ask(command: list[str], env: Mapping[str, str], folder: str | None) -> tuple[int, str]:
+def ask(command: list[str], env: Mapping[str, str], folder: str | None = None) -> tuple[int, str]:
+    """A short command's exit status, and all that it printed."""
     try:
         done = subprocess.run(
             command,

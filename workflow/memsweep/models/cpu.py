@@ -3,7 +3,16 @@
 from memsweep.models import compilers
 from memsweep.models.base import Context, Model, Recipe
 
+HOST_ALLOCATORS = ("system", "system-huge")
 _TRIAL = "#include <omp.h>\nint main() { return omp_get_max_threads() < 1; }\n"
+
+
+def host_compiler(context: Context, *preferred: str) -> str:
+    """The compiler for CPU code with OpenMP threads."""
+    hint = "Load or install a C++17 compiler with OpenMP, such as g++, or set the toolchain's cxx."
+    # A toolchain's flags are often meant for its GPU compiler, so take a compiler that accepts them.
+    flags = ["-fopenmp", *context.flags]
+    return compilers.choose(context, [*preferred, *compilers.host_compilers(context.env)], _TRIAL, flags, hint=hint)
 
 
 class Cpu(Model):
@@ -14,8 +23,4 @@ class Cpu(Model):
     forms = ("plain", "tuned")
 
     def recipes(self, context: Context) -> list[Recipe]:
-        hint = "Load or install a C++17 compiler with OpenMP, such as g++, or set the toolchain's cxx."
-        # A toolchain's flags are often meant for its GPU compiler, so take a compiler that accepts them.
-        flags = ["-fopenmp", *context.flags]
-        compiler = compilers.choose(context, compilers.host_compilers(context.env), _TRIAL, flags, hint=hint)
-        return [Recipe(compiler, "cpu", ("system", "system-huge"), backend="OpenMP threads")]
+        return [Recipe(host_compiler(context), "cpu", HOST_ALLOCATORS, backend="OpenMP threads")]

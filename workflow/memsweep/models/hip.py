@@ -20,7 +20,7 @@ _CUDA_ALLOCATORS = tuple(name for name in HIP_ALLOCATORS if not name.endswith(("
 _KERNEL = "__global__ void trial(int* x) { *x = 1; }\n"
 
 
-def hip_compiler(context: Context) -> str:
+def hip_compiler(context: Context, *preferred: str) -> str:
     """The compiler for HIP source on this partition."""
     if not context.targets:
         raise NeedsGpu
@@ -28,12 +28,11 @@ def hip_compiler(context: Context) -> str:
         candidates = ["nvcc", f"{context.env.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc"]
         flags = ["-x", "cu", f"-arch={context.targets[0]}", "-c"]
         return compilers.choose(context, candidates, _KERNEL, flags, hint="Load a CUDA module that has nvcc.")
-    # Paths are all that the trial takes of the user's flags: a wrong one should fail the build, not swap the compiler.
-    paths = [flag for flag in context.flags if flag.startswith(("--rocm-", "--hip-", "--gcc-", "-I"))]
-    flags = ["-x", "hip", *(f"--offload-arch={target}" for target in context.targets), *paths, "-c"]
+    offload = [f"--offload-arch={target}" for target in context.targets]
+    flags = ["-x", "hip", *offload, *compilers.path_flags(context), "-c"]
     hint = "Add a ROCm module, such as rocm, to the toolchain's modules, or set its cxx."
     source = f"#include <hip/hip_runtime.h>\n{_KERNEL}"
-    return compilers.choose(context, compilers.amd_compilers(context.env), source, flags, hint=hint)
+    return compilers.choose(context, [*preferred, *compilers.amd_compilers(context.env)], source, flags, hint=hint)
 
 
 class Hip(Model):
