@@ -8,27 +8,30 @@ namespace memsweep::guidelines {
 // With one 4-byte load in flight per thread, a GPU waits on latency, which would hide what the order costs.
 constexpr unsigned kLoadsInFlight = 4;
 
-// Item i works on element (i * stride + offset) modulo a power of two. The stride is odd, so each element is met once.
-__global__ void reordered_kernel(unsigned n, const Word* in, Word* out, unsigned mask, unsigned stride,
-                                 unsigned offset) {
+// Item i works on element (i * stride + offset) modulo the length. The stride is odd, so each element is met once.
+__global__ void reordered_kernel(const Word* in, Word* out, unsigned mask, unsigned stride, unsigned offset) {
   unsigned places[kLoadsInFlight];
   Word values[kLoadsInFlight];
   for (unsigned load = 0; load < kLoadsInFlight; ++load) {
     const unsigned item = (blockIdx.x * kLoadsInFlight + load) * kThreads + threadIdx.x;
     places[load] = (item * stride + offset) & mask;
-    values[load] = places[load] < n ? in[places[load]] : 0;
+    values[load] = in[places[load]];
   }
-  for (unsigned load = 0; load < kLoadsInFlight; ++load) {
-    if (places[load] < n) out[places[load]] = ~values[load];
-  }
+  for (unsigned load = 0; load < kLoadsInFlight; ++load) out[places[load]] = ~values[load];
+}
+
+// A power of two needs no bounds checks, behind which AMD's compiler would wait for each load in turn.
+inline size_t reordered_length(const Bench& b) {
+  static_assert(kFewestWords >= kThreads * kLoadsInFlight);
+  size_t n = kFewestWords;
+  while (2 * n <= b.n) n *= 2;
+  return n;
 }
 
 inline Action reordered(const Bench& b, unsigned stride, unsigned offset) {
-  unsigned items = kThreads * kLoadsInFlight;
-  while (items < b.n) items *= 2;
+  const size_t n = reordered_length(b);
   return [=, &b] {
-    hip::launch(reordered_kernel, blocks(items / kLoadsInFlight), kThreads, b.n, b.in(), b.out(), items - 1, stride,
-                offset);
+    hip::launch(reordered_kernel, blocks(n / kLoadsInFlight), kThreads, b.in(), b.out(), n - 1, stride, offset);
   };
 }
 
@@ -38,11 +41,11 @@ inline Pattern inverted(size_t n) {
 
 inline void coalescing(Bench& b) {
   constexpr unsigned kScatter = 0x9E3779B1;  // puts neighbouring threads far apart, whatever the power of two
-  b.compare(inverted(b.n), {{"coalesced", Role::follows, reordered(b, 1, 0)},
-                            {"stride-3", Role::ignores, reordered(b, 3, 0)},
-                            {"stride-9", Role::ignores, reordered(b, 9, 0)},
-                            {"stride-33", Role::ignores, reordered(b, 33, 0)},
-                            {"scattered", Role::ignores, reordered(b, kScatter, 0)}});
+  b.compare(inverted(reordered_length(b)), {{"coalesced", Role::follows, reordered(b, 1, 0)},
+                                            {"stride-3", Role::ignores, reordered(b, 3, 0)},
+                                            {"stride-9", Role::ignores, reordered(b, 9, 0)},
+                                            {"stride-33", Role::ignores, reordered(b, 33, 0)},
+                                            {"scattered", Role::ignores, reordered(b, kScatter, 0)}});
 }
 
 inline void alignment(Bench& b) {
@@ -50,7 +53,7 @@ inline void alignment(Bench& b) {
   for (const unsigned bytes : {4, 32, 64}) {
     ways.push_back({"offset-" + std::to_string(bytes) + "B", Role::ignores, reordered(b, 1, bytes / sizeof(Word))});
   }
-  b.compare(inverted(b.n), ways);
+  b.compare(inverted(reordered_length(b)), ways);
 }
 
 // What one thread loads and stores, in one instruction each.

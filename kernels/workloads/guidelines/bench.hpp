@@ -7,6 +7,14 @@
 #include "driver/workload.hpp"
 #include "model.hpp"
 
+// AMD's compiler leaves short loops of unknown length rolled. Counting and branching would then be measured, since a
+// compute unit's four SIMDs share one scalar unit for them.
+#if defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)
+#define GUIDELINES_UNROLL _Pragma("unroll 16")
+#else
+#define GUIDELINES_UNROLL
+#endif
+
 namespace memsweep::guidelines {
 
 // Whole numbers that wrap, so that the order of a sum cannot change it.
@@ -16,7 +24,7 @@ constexpr unsigned kThreads = 256;
 // 1 GiB, four times MI300's last cache. Indices then fit in 32 bits, so that their arithmetic hides nothing.
 constexpr size_t kMostWords = size_t{1} << 28;
 // Enough that every advice has something to cut into pieces, columns or windows.
-constexpr size_t kFewestWords = 64;
+constexpr size_t kFewestWords = 1024;
 constexpr size_t kWordsPerMiB = (size_t{1} << 20) / sizeof(Word);
 
 enum class Role { follows, ignores };
@@ -77,6 +85,7 @@ class Bench {
 // Arithmetic that a compiler cannot shorten. Each round is one-to-one, so the result depends on every bit of x.
 template <int Shift>
 MEMSWEEP_DEVICE Word churn(Word x, int rounds) {
+  GUIDELINES_UNROLL
   for (int round = 0; round < rounds; ++round) x = (x ^ x >> Shift) * 0x2C1B3C6Du;
   return x;
 }

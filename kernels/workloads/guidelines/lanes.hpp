@@ -64,6 +64,7 @@ __global__ void counting_kernel(unsigned n, const Word* in, Word* out, Real scal
   const unsigned i = my_element();
   if (i >= n) return;
   Real x = static_cast<Real>(in[i] & kLowBits);
+  GUIDELINES_UNROLL
   for (int round = 0; round < rounds; ++round) {
     const Real scaled = x * scale + scale;
     x = Divide ? scaled / scale : scaled * reciprocal;
