@@ -10,8 +10,8 @@ from pathlib import Path
 
 import reframe as rfm
 from memsweep_checks.assessed import message
-from memsweep_checks.site import gpu_count
 from memsweep_checks.step import Step
+from memsweep_checks.translate import gpu_count
 from reframe.core.builtins import fixture
 from reframe.core.logging import getlogger
 from reframe.utility.typecheck import Duration

@@ -12,8 +12,9 @@ from reframe.core.exceptions import SanityError
 from memsweep.checks.assessment import Assessment
 from memsweep.checks.live.order import ORDER, PYTHON_VARIABLES, RESULT, SET_ASIDE, Order, Result
 from memsweep.errors import MemsweepError
-from memsweep_checks.assessed import Assessed, message
-from memsweep_checks.site import order_for
+
+from .assessed import Assessed, message
+from .translate import order_for
 
 
 class Step(Assessed, special=True):

@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
 
-_MAIN = "import sys; sys.argv[0] = 'reframe'; from reframe.frontend.cli import main; main()"
+# Before it reads any configuration, ReFrame would open a log among the temporary files, and leave it there.
+_MAIN = """
+import sys
+from reframe.core.settings import site_configuration
+from reframe.frontend.cli import main
+site_configuration["logging"][0]["handlers"] = []
+sys.argv[0] = "reframe"
+main()
+"""
 # With a processor in its configuration, ReFrame detects none and writes nothing to the home folder.
 NO_DETECTION = {"platform": "unknown"}
 

@@ -49,7 +49,7 @@ def _run_reframe(recorded: Recorded, folder: Path) -> Session:
         options = ["-C", "settings.py", "-c", str(CHECKS / "campaign_records.py"), "--system=campaign", "--run"]
         options += ["--exec-policy=serial", "--nocolor", "--report-file=../reframe.json", "--report-junit=../junit.xml"]
         with (folder / "reframe.log").open("w", encoding="utf-8") as log:
-            status = session.run(options, {**os.environ, "MEMSWEEP_GROUPS": str(groups), "TMPDIR": name}, scratch, log)
+            status = session.run(options, {**os.environ, "MEMSWEEP_GROUPS": str(groups)}, scratch, log)
     session.mark_skips(folder / "junit.xml", folder / "reframe.json")
     return session.read(folder / "reframe.json", status)
 

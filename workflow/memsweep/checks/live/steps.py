@@ -24,7 +24,8 @@ def probe_step(order: Order, stage: Path, result: Result) -> None:
     node = result.node = named(order.config, order.partition) or probe(order.config, order.partition)
     # A node whose GPU does not show must not pass as one that has none.
     if not node.targets and (order.gpus or host.driver_targets()):
-        result.problems.append(f"{_where(order, result)}: {node.words}")
+        others = " To check other nodes, name the GPU in the configuration." * bool(order.partition.slurm)
+        result.problems.append(f"{_where(order, result)}: {node.words}{others}")
 
 
 def build_main_step(order: Order, stage: Path, result: Result) -> None:
