@@ -14,9 +14,11 @@ from markupsafe import Markup
 from memsweep.record import FAILED
 from memsweep_analysis import words
 from memsweep_analysis.summary import Stored
-from memsweep_analysis.table import COLUMNS
+from memsweep_analysis.table import COLUMNS, IDENTITY
 
 _TEMPLATES = Path(__file__).with_name("templates")
+# What a row is and what came of it, before the rest, which a narrow window must scroll to.
+_FIRST_COLUMNS = [*(name for name in IDENTITY if name != "metric"), "value", "unit", "status", "low", "high", "best"]
 
 
 def render(campaign: Path, stored: Stored, rows: pd.DataFrame) -> str:
@@ -38,11 +40,11 @@ def render(campaign: Path, stored: Stored, rows: pd.DataFrame) -> str:
         **dict(stored),
         failed=FAILED,
         images={name: base64.b64encode(path.read_bytes()).decode() for name, path in figures.items() if path.is_file()},
-        table=[_column(name, rows[name]) for name in COLUMNS],
+        table=[_column(name, rows[name]) for name in dict.fromkeys([*_FIRST_COLUMNS, *COLUMNS])],
         config=config,
         uses_slurm=_uses_slurm(config or ""),
         again=shlex.quote(f"{stored.summary.campaign}-again"),
-        config_path=shlex.quote(f"results/{stored.summary.campaign}/campaign.yaml"),
+        config_path=shlex.quote(str(config_file.absolute()).removeprefix(f"{Path.cwd()}/")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -13,10 +13,7 @@ Spread = tuple[float, float]
 
 
 def spread(row: Row) -> Spread:
-    value, low, high = row["value"], row["low"], row["high"]
-    if min(value, low, high) <= 0:
-        return 0, float("inf")
-    return (low / value, high / value) if row["better"] == "higher" else (value / high, value / low)
+    return row["slowest"], row["fastest"]
 
 
 def standing(speed: float, own: Spread, other: Spread) -> Standing:

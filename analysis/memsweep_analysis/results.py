@@ -39,6 +39,7 @@ class Results:
     whole     whether the status befell the whole case, as a crash does, and not this measurement alone
     control   whether the row is its jobs' control
     share     its speed over its control's, taken within each job; above 1 is faster, for times too
+    slowest   with `fastest`: the range of its processes' speeds, each over the median of its own job
     details   that process's `Measurement.details`
 
     `processes` has a line for each measurement of each process: `row`, `record`, `job`, `control`, `median`, `best`,
@@ -66,6 +67,7 @@ class Results:
         deque(stream, maxlen=0)
         results = cls(*collector.tables(), collector.records, findings)
         results.rows["share"] = results.speed_over(results.rows["control"], differing=["allocator"])
+        results.rows["slowest"], results.rows["fastest"] = results._spread()
         return results
 
     @classmethod
@@ -92,6 +94,13 @@ class Results:
         if not results.records:
             raise NoRecords(f"{campaign}: no record can be read; run the campaign again. {results.unreadable[0]}")
         return results
+
+    def _spread(self) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+        """A control runs in every job, and the difference between their nodes is not its noise."""
+        timed = self.processes[self.processes["median"] > 0]
+        ratio = timed["median"] / timed.groupby(["row", "job"], sort=False)["median"].transform("median")
+        speed = ratio.mask((self.rows["better"] == "lower").to_numpy()[timed["row"]], 1 / ratio).groupby(timed["row"])
+        return speed.min(), speed.max()
 
     def speed_over(self, reference: "pd.Series[bool]", differing: Sequence[str]) -> "pd.Series[float]":
         """Each row's speed over that of the reference row which differs from it in those columns alone.

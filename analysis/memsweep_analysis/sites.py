@@ -40,7 +40,7 @@ class Site:
         return self.partition if self.toolchain == "default" else f"{self.partition}, toolchain {self.toolchain}"
 
     def workload(self, name: str) -> pd.DataFrame:
-        return self.rows[self.rows["workload"] == name]
+        return self.rows[self.rows["workload"].to_numpy() == name]
 
     def behind(self, rows: pd.DataFrame) -> list[Record]:
         """A process of each of those rows."""
@@ -97,7 +97,8 @@ def device_name(record: Record) -> str:
         return ""
     if device.kind == "cpu":
         return f"{device.name or record.host.cpu or device.arch} (CPU)"
-    if record.product is None:
+    # AMD's runtimes often give an empty or a vague name. NVIDIA's gives the card's own.
+    if record.product is None or (device.name and not record.product.gfx.startswith("gfx")):
         return device.name or device.arch
     mode = record.product.mode(device.compute_units)
     return f"{record.product.name} ({mode})" if mode else record.product.name

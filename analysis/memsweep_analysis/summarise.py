@@ -1,5 +1,6 @@
 """Boils a campaign down to its summary."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,26 +11,44 @@ from memsweep.record import FAILED, PROGRAM
 from memsweep_analysis import words
 from memsweep_analysis.advice import advise
 from memsweep_analysis.conditions import command_line, conditions
-from memsweep_analysis.figures.marks import by_device, joined, kernel_of, marks, subject, with_share
-from memsweep_analysis.figures.programs import program_marks
+from memsweep_analysis.figures.marks import by_device, joined, kernel_of, marks, subject, titled, with_share
+from memsweep_analysis.figures.programs import program_conditions, program_marks
 from memsweep_analysis.figures.stream import bandwidths
 from memsweep_analysis.results import Results
 from memsweep_analysis.sites import Site, largest, prefer
 from memsweep_analysis.summary import FigureEntry, Grid, SiteSummary, Summary, Trouble, TroubledCase
+from memsweep_analysis.table import split_params
+
+_FEW_SITES = 3
+# They differ from process to process, and would make each fault a cause of its own.
+_ADDRESS = re.compile(r"\b0x[0-9a-f]{9,}\b")
 
 
 def summarise(campaign: Path, results: Results, sites: Sequence[Site], figures: list[FigureEntry]) -> Summary:
     records = results.records
+    summaries = [_site(site) for site in sites]
     return Summary(
         campaign=next((one.campaign for one in records if one.campaign), campaign.resolve().name),
         versions=sorted({one.version for one in records} - {""}),
         started=min(filter(None, (one.started for one in records)), default=""),
         processes=sum(one.status not in ("skipped", "build-failed") for one in records),
-        sites=[_site(site) for site in sites],
+        sites=summaries,
+        glance=_glance(summaries) if len(sites) > _FEW_SITES else None,
         troubles=_troubles(sites),
         unreadable=[words.printable(str(error).removeprefix(f"{campaign}/")) for error in results.unreadable],
         figures=figures,
     )
+
+
+def _glance(sites: list[SiteSummary]) -> Grid:
+    uses = list(dict.fromkeys(advice.use for site in sites for advice in site.advice))
+    lines = []
+    for site in sites:
+        answers = {advice.use: advice.answer + " *" * bool(advice.instead) for advice in site.advice}
+        lines.append([site.name, *(answers.get(use, "") for use in uses)])
+    starred = any(advice.instead for site in sites for advice in site.advice)
+    note = "\n* Turns of many kernels favour another choice, which the report names." * starred
+    return Grid(title=f"What to use{note}", columns=uses, lines=lines)
 
 
 def _site(site: Site) -> SiteSummary:
@@ -53,25 +72,23 @@ def _site(site: Site) -> SiteSummary:
 
 def _grids(site: Site) -> Iterator[Grid]:
     for _, rows in by_device(prefer(largest(bandwidths(site)), dtype="double")):
-        if len(rows):
+        if (rows["status"] == "ok").any():
             yield _stream_grid(site, rows)
     for name, own in site.workload(PROGRAM).groupby("variant"):
         cells = program_marks(own)
         cells["label"] = joined(cells["label"], cells["series"])
-        yield _grid(f"program {name}", cells, cells["panel"], site.conditions(own))
+        yield _grid(f"Your program: {name}", cells, cells["panel"], program_conditions(site, own))
 
 
 def _stream_grid(site: Site, rows: pd.DataFrame) -> Grid:
     if rows["xnack"].nunique() > 1:
         rows = prefer(rows, kernel="triad", form="plain")
-        title = f"{kernel_of(rows, 'form', 'dtype', 'kernel')} in GB/s, and its share of the control"
+        title = titled("Stream in GB/s, and as a share of the control", kernel_of(rows, "form", "dtype", "kernel"))
         cells = marks(rows, with_share, label=subject(rows), series=rows["xnack"])
         return _grid(title, cells, rows["xnack"].replace("", "no XNACK"), site.conditions(rows))
     label = joined(subject(rows), rows["form"], rows["xnack"])
     cells = marks(rows, lambda row: words.number(row.value), label=label, series=rows["kernel"])
-    return _grid(
-        f"stream bandwidth of {kernel_of(rows, 'dtype')} in GB/s", cells, rows["kernel"], site.conditions(rows)
-    )
+    return _grid(titled("Stream in GB/s", kernel_of(rows, "dtype")), cells, rows["kernel"], site.conditions(rows))
 
 
 def _grid(title: str, cells: pd.DataFrame, column: "pd.Series[str]", under: str) -> Grid:
@@ -81,10 +98,17 @@ def _grid(title: str, cells: pd.DataFrame, column: "pd.Series[str]", under: str)
     for label, name, text in zip(cells["label"], column, cells["text"], strict=True):
         lines.setdefault(label, {})[name or columns[0]] = text
     return Grid(
-        title=f"{title[0].upper()}{title[1:]}\n{under}",
+        title=f"{title}\n{under}",
         columns=columns,
         lines=[[label, *(line.get(name, "") for name in columns)] for label, line in lines.items()],
     )
+
+
+def _measurement(row: dict[object, str]) -> str:
+    if row["model"] == PROGRAM:
+        return row["metric"]
+    name = " ".join(filter(None, (row[key] for key in ("form", "dtype", "kernel"))))
+    return f"{name} ({', '.join(split_params(row['params']).values())})" if row["params"] else name
 
 
 def _troubles(sites: Sequence[Site]) -> list[Trouble]:
@@ -97,16 +121,16 @@ def _troubles(sites: Sequence[Site]) -> list[Trouble]:
         for (place, status, reason), rows in by_case.items():
             record, first = site.records[place], rows[0]
             asked = record.case
-            parts = [site.name, first["build"], asked.workload, asked.allocator, first["xnack"]]
+            workload = "" if asked.workload == PROGRAM else asked.workload
+            parts = [site.name, first["build"], workload, asked.allocator, first["xnack"]]
             parts += [words.size(asked.size_bytes) if asked.size_bytes else "", *map("=".join, asked.params.items())]
             if not first["whole"]:
-                keys = ("form", "dtype", "kernel", "params")
-                parts.append(words.listing(" ".join(filter(None, (row[key] for key in keys))) for row in rows))
+                parts.append(words.listing(map(_measurement, rows), most=4))
             case = TroubledCase(
                 name=" · ".join(filter(None, parts)),
                 log=record.log or (record.build.log if status == "build-failed" else ""),
                 command=command_line(record) if status in FAILED else "",
             )
-            by_cause.setdefault((status, reason), []).append(case)
+            by_cause.setdefault((status, _ADDRESS.sub("0x…", reason)), []).append(case)
     ordered = sorted(by_cause, key=lambda cause: (cause[0] not in FAILED, cause[0]))
     return [Trouble(status=status, reason=reason, cases=by_cause[status, reason]) for status, reason in ordered]

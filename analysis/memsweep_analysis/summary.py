@@ -11,13 +11,17 @@ FINDINGS = TypeAdapter(list[Finding])
 
 
 class Recommendation(BaseModel):
-    """What to use for one kind of data. `allocator` is empty when nothing can be recommended."""
+    """What to use for one kind of data. `allocator` is empty when nothing can be recommended.
+
+    `instead` says when another choice is better.
+    """
 
     use: str
     answer: str
     allocator: str = ""
     xnack: int | None = None
     evidence: str = ""
+    instead: list[str] = []
     ties: list[str] = []
     unmeasured: list[str] = []
     notes: list[str] = []
@@ -65,11 +69,14 @@ class Trouble(BaseModel):
 
 
 class Summary(BaseModel):
+    """`glance` has every site's answers in one table, when there are too many sites to read one by one."""
+
     campaign: str
     versions: list[str]
     started: str
     processes: int
     sites: list[SiteSummary]
+    glance: Grid | None
     troubles: list[Trouble]
     unreadable: list[str]
     figures: list[FigureEntry]

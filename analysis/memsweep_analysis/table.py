@@ -71,7 +71,6 @@ def load(campaign: str | os.PathLike[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT, "str") | _NUMBERS,
         keep_default_na=False,
         na_values={column: [""] for column in _NUMBERS},
-        float_precision="round_trip",
     )
     for column in _TEXT:
         rows[column] = rows[column].str.removeprefix("'")

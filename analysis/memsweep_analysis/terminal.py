@@ -5,14 +5,13 @@ from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from memsweep.record import FAILED
 from memsweep_analysis import words
 from memsweep_analysis.findings import Finding
-from memsweep_analysis.summary import Grid, Recommendation, Stored
+from memsweep_analysis.summary import Grid, Recommendation, SiteSummary, Stored
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold", "failed": "bold red", "passed": "bold green"}
 # The report has them all.
@@ -25,14 +24,11 @@ def plain(text: str, style: str = "") -> Text:
 
 def print_campaign(console: Console, campaign: Path, stored: Stored) -> None:
     summary = stored.summary
-    for site in summary.sites:
-        console.rule(plain(": ".join(filter(None, [site.name, site.hardware])), "bold"), align="left")
-        console.print(plain(f"Cases: {', '.join(f'{count:,} {status}' for status, count in site.cases.items())}\n"))
-        for grid in site.grids:
-            print_grid(console, grid)
-        for advice in site.advice:
-            _print_advice(console, advice)
-        console.print()
+    if summary.glance:
+        print_grid(console, summary.glance, text_columns=len(summary.glance.columns) + 1)
+    else:
+        for site in summary.sites:
+            _print_site(console, site)
     print_findings(console, [finding for finding in stored.findings if finding.severity != "info"])
     failures = [
         f"{trouble.status}: {trouble.cases[0].name}"
@@ -58,8 +54,9 @@ def print_findings(console: Console, findings: Iterable[Finding]) -> None:
     for finding in findings:
         console.print(plain(f"{finding.severity} {finding.code}: ", _STYLES[finding.severity]) + plain(finding.summary))
         for line in finding.evidence:
-            console.print(_indented(plain(line, "dim")))
-        console.print(_indented(plain(f"Fix: {finding.fix}")), "")
+            _print_indented(console, plain(line, "dim"))
+        _print_indented(console, plain(f"Fix: {finding.fix}"))
+        console.print()
 
 
 def print_grid(console: Console, grid: Grid, text_columns: int = 1) -> None:
@@ -73,15 +70,26 @@ def print_grid(console: Console, grid: Grid, text_columns: int = 1) -> None:
     console.print(table, "")
 
 
+def _print_site(console: Console, site: SiteSummary) -> None:
+    console.rule(plain(": ".join(filter(None, [site.name, site.hardware])), "bold"), align="left")
+    console.print(plain(f"Cases: {', '.join(f'{count:,} {status}' for status, count in site.cases.items())}\n"))
+    for grid in site.grids:
+        print_grid(console, grid)
+    for advice in site.advice:
+        _print_advice(console, advice)
+
+
 def _print_advice(console: Console, advice: Recommendation) -> None:
     console.print(plain(f"{advice.use}: ") + plain(advice.answer, "bold"))
-    ties = advice.ties and f"Tied with it: {words.listing(advice.ties, most=12)}."
-    unmeasured = advice.unmeasured and f"Not measured: {words.listing(advice.unmeasured, most=12)}."
-    console.print(
-        _indented(plain(" ".join(filter(None, [advice.evidence, ties or "", unmeasured or "", *advice.notes]))))
-    )
+    for line in (advice.evidence, *advice.instead):
+        _print_indented(console, plain(line))
     for line in f"{advice.shell}\n{advice.code}".strip().splitlines():
         console.print(plain(f"    {line}", "cyan"), soft_wrap=True)
+    ties = [f"Tied with it: {'; '.join(advice.ties)}."] * bool(advice.ties)
+    unmeasured = [f"Not measured: {', '.join(advice.unmeasured)}."] * bool(advice.unmeasured)
+    for line in (*ties, *unmeasured, *advice.notes):
+        _print_indented(console, plain(line, "dim"))
+    console.print()
 
 
 def print_list(console: Console, title: str, lines: list[str]) -> None:
@@ -94,5 +102,7 @@ def print_list(console: Console, title: str, lines: list[str]) -> None:
         console.print()
 
 
-def _indented(text: Text) -> Padding:
-    return Padding(text, (0, 0, 0, 2), expand=False)
+def _print_indented(console: Console, text: Text) -> None:
+    for line in text.wrap(console, console.width - 2):
+        line.rstrip()
+        console.print(Text("  ") + line, soft_wrap=True)

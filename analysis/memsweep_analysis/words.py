@@ -32,6 +32,12 @@ def percent(share: float) -> str:
     return f"{share:,.0%}" if share >= 0.0995 else f"{share * 100:.2g}%"
 
 
+def factor(speed: float) -> str:
+    """A speed relative to another, as so many times faster or slower."""
+    times = max(speed, 1 / speed)
+    return f"{times:,.{2 if times < 1.1 else 1 if times < 9.95 else 0}f}{TIMES} {'faster' if speed > 1 else 'slower'}"
+
+
 def size(size_bytes: float) -> str:
     power = min(4, int(math.log2(max(size_bytes, 1))) // 10)
     return f"{size_bytes / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"

@@ -181,7 +181,7 @@ def _device(product, compute_units, xnack):
     suffix = "" if xnack is None else f":sramecc+:xnack{'+' if xnack else '-'}"
     return Device(
         kind="gpu",
-        name=f"AMD Instinct {product.name}" if product.gfx.startswith("gfx") else product.name,
+        name=f"AMD Instinct {product.name}" if product.gfx.startswith("gfx") else f"NVIDIA {product.name}",
         arch=product.gfx + suffix,
         xnack=None if xnack is None else bool(xnack),
         compute_units=compute_units,
@@ -198,7 +198,7 @@ def _stream(rate, size, allocator, product):
 
 def _handover(rate, size, allocator, product):
     kernel, cpu = 2 * size / rate / 1e9, size / 40e9
-    shared = product is None or rate < 100 or (product.apu and allocator != "device")
+    shared = product is None or rate < 100 or (product.apu and not allocator.startswith("device"))
     move = 0 if shared else size / (25e9 if allocator.startswith("device") else 9e9)
     phases = {"allocate": 2e-4, "fill": cpu, "first-kernel": move + kernel, "steady-kernel": kernel}
     for name, seconds in (phases | {"read-back": move + cpu, "free": 1e-3}).items():

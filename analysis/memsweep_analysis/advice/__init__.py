@@ -1,10 +1,12 @@
 """Which allocator and XNACK setting to use, for three kinds of data. Only what was measured is recommended."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
 from memsweep import hardware
+from memsweep.record import FAILED, PROGRAM
 from memsweep_analysis import words
 from memsweep_analysis.advice.choice import Choice, choose
 from memsweep_analysis.advice.snippets import snippet
@@ -18,6 +20,7 @@ RESIDENT = "Data that stays on the GPU"
 SHARED = "Data that CPU and GPU share in turns"
 UNCHANGED = "A port with no changes (plain malloc)"
 CPU_ONLY = "Data on the CPU"
+ANY = "Any data"
 
 _COARSE = (
     "This memory is coarse-grained: CPU and GPU see each other's writes only after a kernel has ended and you have "
@@ -27,15 +30,28 @@ _LOST = "This memory is fine-grained, and on this GPU -munsafe-fp-atomics silent
 
 
 def advise(site: Site) -> list[Recommendation]:
+    site = replace(site, rows=_trusted(site.rows))
     stream = bandwidths(site)
     triad = headline(largest(leading(stream)))
     if (site.rows["device_kind"] == "gpu").any():
         return [_resident(site, _on_gpu(triad)), _shared(site), _unchanged(site, stream)]
-    reason = "No GPU result exists here, so there is no advice on GPU memory or XNACK."
-    advice = [Recommendation(use="Data on a GPU", answer="unmeasured", evidence=reason)]
     if choice := choose(triad):
-        advice.insert(0, _recommend(CPU_ONLY, site, choice, _bandwidth))
-    return advice
+        advice = _recommend(CPU_ONLY, site, choice, _bandwidth)
+        advice.notes.append("Nothing ran on a GPU here, so there is no advice on GPU memory or XNACK.")
+        return [advice]
+    if (site.rows["model"] == PROGRAM).all():
+        evidence = "Only your own programs ran here. Sweep the workloads stream and handover for advice."
+    else:
+        evidence = "No stream or handover case ran on a GPU here."
+    return [Recommendation(use=ANY, answer="unmeasured", evidence=evidence)]
+
+
+def _trusted(rows: pd.DataFrame) -> pd.DataFrame:
+    """Memory on which one kernel went wrong is not recommended for the speed of another."""
+    failed = rows[rows["status"].isin(FAILED)].drop_duplicates("case").set_index("case")
+    spoilt = rows["case"].isin(failed.index)
+    verdict = {name: rows[name].mask(spoilt, rows["case"].map(failed[name])) for name in ("status", "reason")}
+    return rows.assign(value=rows["value"].mask(spoilt), **verdict)
 
 
 def _resident(site: Site, triad: pd.DataFrame) -> Recommendation:
@@ -47,18 +63,25 @@ def _shared(site: Site) -> Recommendation:
     rows = _on_gpu(largest(leading(site.workload("handover"))))
     turns = rows[rows["kernel"] == "turns"]
     choices = {
-        str(kernels): choice
+        int(str(kernels)): choice
         for kernels, own in turns.groupby(parameter(turns, "kernels_per_turn"), sort=False)
         if (choice := choose(pd.concat([own, rows[rows["whole"]]])))
     }
     if not choices:
         return _unmeasured(SHARED, "handover", site)
-    (kernels, first), *others = choices.items()
-    advice = _recommend(SHARED, site, first, lambda row: f"{_time(row)} for a turn with {_kernels(kernels)}")
-    for place, (kernels, choice) in enumerate(others):
-        still = advice.answer in map(_name, [choice.best, *choice.ties])
-        verdict = "it is still best, or tied" if still else f"use {_name(choice.best)}: {_time(choice.best)} a turn"
-        advice.notes.insert(place, f"With {_kernels(kernels)} a turn, {verdict}.")
+    (fewest, first), *others = sorted(choices.items())
+    # Of those that tie in a short turn, the best is one that stays in front in longer ones.
+    first.promote(lambda row: sum(choice.leads(row) for _, choice in others))
+    advice = _recommend(SHARED, site, first, lambda row: f"{_value(row)} for a turn of {words.count(fewest, 'kernel')}")
+    if held := [str(kernels) for kernels, choice in others if choice.leads(first.best)]:
+        advice.evidence += f" It is also best, or tied, with {words.listing(held)} kernels a turn."
+    for kernels, choice in others:
+        if not choice.leads(first.best):
+            own = choice.rows.loc[choice.rows["case"] == first.best["case"]].to_dict("records")
+            against = f", against {_value(own[0])}" if own else ""
+            advice.instead.append(
+                f"With {kernels} kernels a turn, use {_answer(choice)}: {_value(choice.best)}{against}."
+            )
     return advice
 
 
@@ -80,7 +103,8 @@ def _unchanged(site: Site, stream: pd.DataFrame) -> Recommendation:
         status, reason = tried.iloc[0][["status", "reason"]]
         answer = "unmeasured" if status == "skipped" else "did not work here"
         return Recommendation(use=UNCHANGED, answer=answer, evidence=f"{OUTCOMES[status].capitalize()}: {reason}")
-    evidence = "Sweep the stream workload with the allocator system and xnack 1 to learn this."
+    mode = " and xnack 1" * bool(site.rows["xnack_requested"].notna().any())
+    evidence = f"Sweep the stream workload with the allocator system{mode} to learn this."
     return Recommendation(use=UNCHANGED, answer="unmeasured", evidence=evidence)
 
 
@@ -93,12 +117,13 @@ def _unmeasured(use: str, workload: str, site: Site) -> Recommendation:
 
 def _recommend(use: str, site: Site, choice: Choice, measured: Callable[[Row], str]) -> Recommendation:
     best = choice.best
-    evidence = f"{measured(best)} in {best['build']} at {words.size(best['size_bytes'])} per array"
+    evidence = f"{measured(best)} ({best['build']}, {words.size(best['size_bytes'])} per array)"
     if not best["control"] and pd.notna(best["share"]):
-        evidence += f", {words.percent(best['share'])} of the control's speed"
+        control = next(iter(site.rows.loc[site.rows["control"] & (site.rows["build"] == best["build"]), "allocator"]))
+        evidence += f", {words.percent(best['share'])} of the speed of {control}"
     evidence += "."
     if choice.runner_up:
-        evidence += f" Then: {_name(choice.runner_up)}, with {words.quantity(choice.runner_up['value'], best['unit'])}."
+        evidence += f" Next is {_names([choice.runner_up])[0]}, at {_value(choice.runner_up)}."
     on_gpu = best["device_kind"] == "gpu"
     allocator, product = hardware.table().allocators.get(best["allocator"]), site.records[best["record"]].product
     # Where the CPU reaches the data only through copies, coherence cannot bite.
@@ -116,11 +141,11 @@ def _recommend(use: str, site: Site, choice: Choice, measured: Callable[[Row], s
     xnack = None if pd.isna(best["xnack_requested"]) else int(best["xnack_requested"])
     return Recommendation(
         use=use,
-        answer=_name(best),
+        answer=_answer(choice),
         allocator=best["allocator"],
         xnack=xnack,
         evidence=evidence,
-        ties=_names(choice.ties),
+        ties=_names([row for row in choice.ties if row["allocator"] != best["allocator"]]),
         unmeasured=choice.unmeasured,
         notes=[note for note, holds in notes.items() if holds],
         shell="" if xnack is None else f"export HSA_XNACK={xnack}",
@@ -132,25 +157,24 @@ def _on_gpu(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["device_kind"] != "cpu"]
 
 
-def _name(row: Row) -> str:
-    return _names([row])[0]
+def _answer(choice: Choice) -> str:
+    return _names([row for row in (choice.best, *choice.ties) if row["allocator"] == choice.best["allocator"]])[0]
 
 
 def _names(rows: list[Row]) -> list[str]:
+    """Such as `pinned and registered with XNACK off or on`: a name for the allocators that share their modes."""
     modes: dict[str, list[str]] = {}
     for row in rows:
         modes.setdefault(row["allocator"], []).append(row["xnack"])
-    joined = {name: " or ".join(sorted(own)).replace(" or XNACK", " or") for name, own in modes.items()}
-    return [f"{name} with {mode}" if mode else name for name, mode in joined.items()]
+    by_modes: dict[str, list[str]] = {}
+    for allocator, own in modes.items():
+        by_modes.setdefault(" or ".join(sorted(own)).replace(" or XNACK", " or"), []).append(allocator)
+    return [words.listing(own, most=len(own)) + (mode and f" with {mode}") for mode, own in by_modes.items()]
 
 
 def _bandwidth(row: Row) -> str:
-    return f"{words.quantity(row['value'], row['unit'])} for a {row['form']} {row['kernel']}"
+    return f"{_value(row)} for a {row['form']} {row['kernel']}"
 
 
-def _time(row: Row) -> str:
+def _value(row: Row) -> str:
     return words.quantity(row["value"], row["unit"])
-
-
-def _kernels(kernels: str) -> str:
-    return f"{kernels} kernel{'s' * (kernels != '1')}"

@@ -1,5 +1,6 @@
 """The best of several allocators and XNACK settings, with its ties."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -21,6 +22,14 @@ class Choice:
     ties: list[Row]
     runner_up: Row | None
     unmeasured: list[str]
+
+    def leads(self, other: Row) -> bool:
+        """Whether that row's case is the best here, or tied with it."""
+        return any(row["case"] == other["case"] for row in (self.best, *self.ties))
+
+    def promote(self, merit: Callable[[Row], int]) -> None:
+        """Breaks the tie by another merit, as far as that goes."""
+        self.best, *self.ties = sorted([self.best, *self.ties], key=merit, reverse=True)
 
 
 def choose(rows: pd.DataFrame, *, alternatives: bool = True) -> Choice | None:

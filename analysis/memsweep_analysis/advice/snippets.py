@@ -1,11 +1,12 @@
 """The lines to paste: how each model allocates `n` doubles, or `bytes` bytes, with each allocator."""
 
 _MANAGED = "hipMallocManaged(&p, bytes);"
+_COPY = "hipMemcpy(p, host, bytes, hipMemcpyHostToDevice);"
 _MALLOC = "p = (double *)malloc(bytes);"
 
 _HIP = {
-    "device": "hipMalloc(&p, bytes);\nhipMemcpy(p, host, bytes, hipMemcpyHostToDevice);",
-    "device-fine": "hipExtMallocWithFlags((void **)&p, bytes, hipDeviceMallocFinegrained);",
+    "device": f"hipMalloc(&p, bytes);\n{_COPY}",
+    "device-fine": f"hipExtMallocWithFlags((void **)&p, bytes, hipDeviceMallocFinegrained);\n{_COPY}",
     "pinned": "hipHostMalloc(&p, bytes, hipHostMallocDefault);",
     "pinned-coarse": "hipHostMalloc(&p, bytes, hipHostMallocNonCoherent);",
     "registered": "hipHostRegister(host, bytes, hipHostRegisterDefault);\n"

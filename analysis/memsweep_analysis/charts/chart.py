@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 # These place a mark. An empty one, on a mark with no value, means "in all of them".
-PLACE = ["panel", "label", "series"]
+PLACE = ["section", "panel", "label", "series"]
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Chart:
     """`marks` has a line for each mark, in reading order, with `PLACE`, `plotted` (NaN for a fault) and `text`.
 
     bars    a group of bars for each label, a colour for each series; `plotted_low` and `plotted_high` are the interval
-    grid    a heat map: a row for each label, a column for each series
+    grid    a heat map: a row for each label, under the heading of its section, and a column for each series
     lines   a line for each label and series, against `x` in bytes; with an interval, as bars have
 
     `ratio` says that 1 is the level to judge by: bars start there, and a grid is red below it and blue above.

@@ -117,4 +117,4 @@ def _advance(character: str, bold: bool) -> float:
 
 @cache
 def _font(points: float, bold: bool) -> FontProperties:
-    return FontProperties(["sans-serif"], size=points, weight="bold" if bold else "normal")
+    return FontProperties(family=["sans-serif"], size=points, weight="bold" if bold else "normal")

@@ -14,7 +14,8 @@ from matplotlib.ticker import NullLocator
 from memsweep_analysis import words
 from memsweep_analysis.charts import sheet as paper
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.charts.sheet import FAINT, FAULT, INK, LINE, SMALL, Sheet, short, widest
+from memsweep_analysis.charts.sheet import LINE, Sheet, short, widest
+from memsweep_analysis.charts.theme import FAINT, FAULT, INK, PALETTE, SMALL
 
 _MARKERS = "osD^vP<X>*h"
 _DASHES = ("-", "--", ":", "-.")
@@ -67,7 +68,7 @@ def _lines(chart: Chart, marks: pd.DataFrame) -> list[_Line]:
             said.append(f"{fault} at {where}" if valued else fault)
         place = labels.index(label)
         style = {
-            "color": paper.PALETTE[place % len(paper.PALETTE)],
+            "color": PALETTE[place % len(PALETTE)],
             "marker": _MARKERS[place % len(_MARKERS)],
             "linestyle": _DASHES[all_series.index(series) % len(_DASHES)],
             "markersize": 4,

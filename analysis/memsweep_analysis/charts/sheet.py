@@ -3,39 +3,27 @@
 Matplotlib's automatic layouts draw everything twice, which a campaign of hundreds of figures cannot afford.
 """
 
+import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from memsweep_analysis.charts import lettering
 from memsweep_analysis.charts.chart import Chart
+from memsweep_analysis.charts.theme import FAINT, INK, POINTS, SMALL
 from memsweep_analysis.words import printable
 
 # Left, top, right and bottom, as `Sheet` places them.
 Box = tuple[float, float, float, float]
 
-POINTS, SMALL = 9, 8
 LINE = 0.165
-INK, FAINT, FAULT = "#1c2430", "#566070", "#9a3b00"
-PALETTE = sns.color_palette("colorblind")
-STYLE: dict[Any, Any] = sns.axes_style("whitegrid") | {
-    "font.sans-serif": lettering.FONTS,
-    "font.size": SMALL,
-    "text.color": INK,
-    "text.hinting": "none",
-    "text.parse_math": False,
-    "grid.color": "#e3e6ea",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "memsweep",
-}
 NARROWEST = 7.5
 _MARGIN = 0.25
 _TITLE = 13
@@ -115,13 +103,20 @@ def spans_tenfold(values: "pd.Series[float]") -> bool:
     return bool(0 < 10 * values.min() <= values.max())
 
 
-def number_ticks(axis: Axis, *, log: bool, suffix: str = "") -> None:
-    """Plain numbers on an axis whose limits are set."""
+def round_levels(low: float, high: float, *, log: bool) -> list[float]:
+    """A few round numbers in that range."""
+    steps = (1, 2, 5) if high < 200 * low else (1,)
+    locator = LogLocator(subs=steps, numticks=8) if log else MaxNLocator(5, steps=[1, 2, 5, 10])
+    slack = 0 if log else 1e-9 * (high - low)
+    return [float(level) for level in locator.tick_values(low, high) if low - slack <= level <= high * (1 + 1e-9)]
+
+
+def number_ticks(axis: Axis, *, log: bool, suffix: str = "", most: float = math.inf) -> None:
+    """Plain numbers, up to `most`, on an axis whose limits are set."""
     low, high = axis.get_view_interval()
-    steps = (1, 2, 5) if high < 60 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if log else MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(FixedLocator(round_levels(low, min(high, most), log=log)))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}{suffix}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}{suffix}"))
 
 
 def _lines(text: str) -> list[str]:
@@ -130,5 +125,7 @@ def _lines(text: str) -> list[str]:
 
 def _wrap(text: str, inches: float, points: float) -> list[str]:
     text = " ".join(_lines(text))
+    if widest([text], points) <= inches:
+        return [text] if text else []
     per_character = widest([text], points) / max(len(text), 1)
     return textwrap.wrap(text, int(0.95 * inches / (per_character or 1)), max_lines=6, break_on_hyphens=False)

@@ -29,7 +29,7 @@ def save(chart: Chart, folder: Path) -> None:
     # Matplotlib and seaborn take over a second to import.
     import matplotlib
 
-    from memsweep_analysis.charts.sheet import STYLE
+    from memsweep_analysis.charts.theme import STYLE
 
     svg.unlink(missing_ok=True)
     write_whole(csv, data)

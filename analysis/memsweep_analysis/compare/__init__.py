@@ -13,6 +13,7 @@ from memsweep_analysis.results import Results
 from memsweep_analysis.table import CASE, IDENTITY
 
 SIDES = ("a", "b")
+_BUILD = ["partition", "toolchain", "model", "variant", "workload"]
 _KEPT = ["value", "repeats", "status", "reason", "unit", "better", "device_kind", "xnack_observed"]
 
 
@@ -62,10 +63,9 @@ def compare(a: Results, b: Results, threshold: float) -> Comparison:
         if len(names[0]) == len(names[1]) == 1 and names[0][0] != names[1][0] and not programs:
             paired[column] = (names[0][0], names[1][0])
             first[column] = names[1][0]
-    if first[CASE].drop_duplicates().merge(second[CASE].drop_duplicates()).empty:
-        raise NothingInCommon(_why_apart(first, second))
-
     rows = _joined(first, second)
+    if not ((rows["status_a"] != "") & (rows["status_b"] != "")).any():
+        raise NothingInCommon(_why_apart(first, second))
     _judge(rows, min(NEGLIGIBLE, threshold))
     rows["regression"] = (rows["verdict"] == "slower") & (rows["change"] <= -threshold)
     rows["newly_failing"] = rows["status_b"].isin(FAILED) & ~rows["status_a"].isin([*FAILED, ""])
@@ -84,16 +84,18 @@ def _side(results: Results) -> pd.DataFrame:
 
 
 def _joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Row beside row. A case that failed as a whole answers for the rows that only the other side has."""
+    """Row beside row. A case or a build that failed as a whole answers for the rows that only the other side has."""
     rows = first.merge(second, how="outer", on=IDENTITY, suffixes=("_a", "_b"))
     # A program's parameters are part of its case; those of our workloads are not.
     rows["setting"] = rows["params"].where(rows["model"] == PROGRAM, "")
     case = rows.groupby([*CASE, "setting"], dropna=False).ngroup()
+    build = rows.groupby(_BUILD).ngroup()
     for side in SIDES:
-        whole = rows[f"whole_{side}"].eq(True)
-        absent = rows[f"status_{side}"].isna()
-        for column in (f"status_{side}", f"reason_{side}"):
-            rows[column] = rows[column].mask(absent, rows[column].where(whole).groupby(case).transform("first"))
+        whole, unbuilt = rows[f"whole_{side}"].eq(True), rows[f"status_{side}"] == "build-failed"
+        for answering, group in ((whole, case), (unbuilt, build)):
+            for column in (f"status_{side}", f"reason_{side}"):
+                answer = rows[column].where(answering).groupby(group).transform("first")
+                rows[column] = rows[column].mask(rows[column].isna(), answer)
         for column in ("status", "reason", "unit", "better", "device_kind"):
             rows[f"{column}_{side}"] = rows[f"{column}_{side}"].fillna("")
     measured = rows["kernel"] != ""
@@ -158,7 +160,7 @@ def _differences(sides: tuple[Results, Results], paired: dict[str, tuple[str, st
 
 
 def _why_apart(first: pd.DataFrame, second: pd.DataFrame) -> str:
-    for column in CASE:
+    for column in [*CASE, "params", "metric"]:
         a, b = ({str(value) for value in side[column].unique()} for side in (first, second))
         if not a & b:
             return f"{column} is {words.listing(sorted(a))} in the first and {words.listing(sorted(b))} in the second"

@@ -76,7 +76,7 @@ def save_figure(comparison: Comparison, sides: dict[str, Results], folder: Path,
         return None
     names, common = _names(rows)
     ratio = 1 + rows["change"]
-    marks = rows.assign(panel="", label=names, series=rows["verdict"], plotted=ratio)
+    marks = rows.assign(section="", panel="", label=names, series=rows["verdict"], plotted=ratio)
     marks["plotted_low"], marks["plotted_high"] = ((1 + rows[f"change_{end}"]).fillna(ratio) for end in ("low", "high"))
     marks["text"] = [f"{_value(row, 'a')} → {_value(row, 'b')}, {_change(row)}" for row in rows.itertuples()]
     chart = Chart(

@@ -78,7 +78,8 @@ def _save_site(place: int, suffix: str, folder: Path) -> list[FigureEntry]:
 def _save(made: Iterable[Chart], folder: Path, site: str, suffix: str) -> list[FigureEntry]:
     entries: list[FigureEntry] = []
     taken: set[str] = set()
-    for chart in made:
+    # With no value there is nothing to draw, and the report lists why.
+    for chart in (chart for chart in made if (chart.marks["status"] == "ok").any()):
         chart.name = _unused(store.file_name(chart.name), taken) + suffix
         store.save(chart, folder)
         entries.append(FigureEntry(name=chart.name, site=site, title=chart.title, conditions=chart.conditions))

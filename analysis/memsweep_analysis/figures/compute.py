@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, joined, marks, subject, with_share
+from memsweep_analysis.figures.marks import CAPPED, MEDIANS, WITHIN_JOB, joined, marks, sectioned, with_share
 from memsweep_analysis.sites import Site, largest, select
 
 
@@ -12,19 +12,19 @@ def charts(site: Site) -> Iterator[Chart]:
     rows = select(rows, ~rows["whole"])
     if rows.empty:
         return
+    rows = sectioned(rows)
     unit = rows["unit"].groupby(rows["kernel"]).transform("max").where(rows["kernel"] != "", "")
     yield Chart(
         name="compute",
         kind="grid",
         title="Compute kernels: where the allocator stops mattering",
         conditions=site.conditions(rows),
-        note=f"Each kernel has its own unit. In brackets: the share of the control. {MEDIANS} {WITHIN_JOB}",
+        note=f"{CAPPED} In brackets: the share of the control. {MEDIANS} {WITHIN_JOB}",
         axis="speed over the control's",
         marks=marks(
             rows,
             with_share,
             plotted="share",
-            label=joined(subject(rows), rows["xnack"]),
             series=joined(rows["kernel"], unit, separator="\n"),
         ),
         ratio=True,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.figures.marks import joined, parameter, subject
+from memsweep_analysis.figures.marks import CAPPED, joined, parameter, subject
 from memsweep_analysis.ranking import TIE, Row, spread, standing
 from memsweep_analysis.sites import OUTCOMES, Site, largest, leading, select
 
@@ -22,7 +22,13 @@ def charts(site: Site) -> Iterator[Chart]:
     rows = rows.assign(way=parameter(rows, "way"))
     rows["series"] = rows["xnack"] if rows["allocator"].nunique() == 1 else joined(subject(rows), rows["xnack"])
     gains = pd.DataFrame(
-        {"panel": "", "label": advice or "all advice", "series": series, **_gain(ways.to_dict("records"))}
+        {
+            "section": "",
+            "panel": "",
+            "label": advice or "all advice",
+            "series": series,
+            **_gain(ways.to_dict("records")),
+        }
         for (advice, series), ways in rows.groupby(["kernel", "series"], sort=False)
     )
     rank = gains.groupby("label")["plotted"].transform("max")
@@ -33,7 +39,7 @@ def charts(site: Site) -> Iterator[Chart]:
         conditions=site.conditions(rows),
         note=f"The time of the slowest way that ignores the advice over that of the quickest way that follows it, on "
         f"{words.listing(rows['allocator'])} memory. Black lines span the least and the most that the processes' "
-        f"ranges allow. No difference: within {TIE:.0%}, or the ranges overlap.",
+        f"ranges allow. No difference: within {TIE:.0%}, or the ranges overlap. {CAPPED}",
         axis="speed-up from following the advice",
         marks=gains.loc[rank.sort_values(ascending=False, kind="stable").index],
         ratio=True,
@@ -56,8 +62,8 @@ def _gain(ways: list[Any]) -> dict[str, Any]:
     ]
     return {
         "plotted": gain,
-        "plotted_low": ignores["low"] / follows["high"],
-        "plotted_high": ignores["high"] / (follows["low"] or follows["value"]),
+        "plotted_low": gain * follows["slowest"] / ignores["fastest"],
+        "plotted_high": gain * follows["fastest"] / ignores["slowest"],
         "text": f"{words.number(gain)}{words.TIMES}{verdict} ({follows['way']} against {ignores['way']})",
         "status": "ok",
         **{

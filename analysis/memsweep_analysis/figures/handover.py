@@ -7,7 +7,7 @@ import pandas as pd
 
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
-from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, joined, marks, parameter, subject, with_share
+from memsweep_analysis.figures.marks import MEDIANS, WITHIN_JOB, marks, parameter, sectioned, with_factor
 from memsweep_analysis.ranking import TIE, Standing, spread, standing
 from memsweep_analysis.sites import Site, largest, leading, select
 
@@ -16,22 +16,25 @@ def charts(site: Site) -> Iterator[Chart]:
     rows = site.workload("handover")
     rows = largest(rows[rows.index.isin(leading(rows).index) | (rows["model"] == "cpu")])
     turns, steps = select(rows, rows["kernel"] == "turns"), select(rows, rows["kernel"] != "turns")
-    note = f"In brackets: the speed as a share of the control's, so above 100% is quicker. {MEDIANS} {WITHIN_JOB}"
+    note = f"In brackets: against the control, where they differ by over {TIE:.0%}. {MEDIANS} {WITHIN_JOB}"
+    on_gpu = bool((rows["device_kind"] == "gpu").any())
     if len(turns):
-        turns = turns.assign(kernels=parameter(turns, "kernels_per_turn"))
-        cells = _cells(turns, turns["kernels"].map(lambda k: k and f"{k} kernel{'s' * (k != '1')} a turn"))
+        turns = sectioned(turns.assign(kernels=parameter(turns, "kernels_per_turn")))
+        series = turns["kernels"].map(lambda kernels: kernels and f"{words.count(int(kernels), 'kernel')} a turn")
+        cells = marks(turns, with_factor, plotted="share", series=series)
         yield Chart(
             name="handover",
             kind="grid",
-            title="Where each allocator pays when CPU and GPU take turns",
+            title=f"Where each allocator pays when {'CPU and GPU' if on_gpu else 'filling and computing'} take turns",
             conditions=site.conditions(turns),
             note=f"Time to solution of one turn: the CPU writes, kernels run, the CPU reads; copies count. {note} "
-            f"A tie is within {TIE:.0%}, or the processes' ranges overlap.",
+            "An allocator also ties if its processes' range overlaps the control's.",
             axis="speed over the control's",
-            marks=pd.concat([cells, _verdicts(turns, cells)]),
+            marks=pd.concat([cells, *_verdicts(turns, cells)]),
             ratio=True,
         )
-    if (steps["kernel"] != "").any():
+    if len(steps):
+        steps = sectioned(steps)
         yield Chart(
             name="handover_steps",
             kind="grid",
@@ -39,43 +42,35 @@ def charts(site: Site) -> Iterator[Chart]:
             conditions=site.conditions(steps),
             note=f"The CPU fills an array, kernels transform it, the CPU reads it back; copies count. {note}",
             axis="speed over the control's",
-            marks=_cells(steps, steps["kernel"]),
+            marks=marks(steps, with_factor, plotted="share", series=steps["kernel"]),
             ratio=True,
         )
 
 
-def _cells(rows: pd.DataFrame, series: "pd.Series[str]") -> pd.DataFrame:
-    return marks(
-        rows,
-        with_share,
-        plotted="share",
-        label=joined(subject(rows), rows["xnack"]),
-        series=series,
-    )
-
-
-def _verdicts(turns: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+def _verdicts(turns: pd.DataFrame, cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """A last column that says in words where each case beats its control."""
     judged = turns.assign(label=cells["label"])[turns["share"].notna()].to_dict("records")
-    key = itemgetter("build", "xnack", "size_bytes", "kernels")
+    key = itemgetter("section", "size_bytes", "kernels")
     controls = {key(row): spread(row) for row in judged if row["control"]}
-    standings: dict[str, dict[str, Standing]] = {}
+    standings: dict[tuple[str, str], dict[int, Standing]] = {}
     for row in judged:
         if not row["control"] and key(row) in controls:
             own = standing(row["share"], spread(row), controls[key(row)])
-            standings.setdefault(row["label"], {})[row["kernels"]] = own
-    said = {label: _pays(own) for label, own in standings.items()}
-    place = {"panel": "", "series": "against the control", "status": "ok"}
-    return pd.DataFrame({"label": list(said), "text": list(said.values()), **place})
+            standings.setdefault((row["section"], row["label"]), {})[int(row["kernels"])] = own
+    if standings:
+        said = pd.DataFrame([(*place, _pays(own)) for place, own in standings.items()])
+        said.columns = pd.Index(["section", "label", "text"])
+        yield said.assign(panel="", series="against the control", status="ok")
 
 
-def _pays(standings: dict[str, Standing]) -> str:
-    ahead = [kernels for kernels, own in standings.items() if own == "ahead"]
-    tied = [kernels for kernels, own in standings.items() if own == "tie"]
-    if len(ahead) == len(standings):
-        return "always pays"
-    if ahead:
-        return f"pays at {words.listing(ahead)}"
-    if len(tied) == len(standings):
-        return "ties"
-    return f"ties at {words.listing(tied)}" if tied else "never pays"
+def _pays(standings: dict[int, Standing]) -> str:
+    counts = sorted(standings)
+    for wanted, verb, always in (("ahead", "pays", "always pays"), ("tie", "ties", "ties")):
+        own = [kernels for kernels in counts if standings[kernels] == wanted]
+        if own == counts:
+            return always
+        if own and own == counts[-len(own) :]:
+            return f"{verb} from {words.count(own[0], 'kernel')}"
+        if own:
+            return f"{verb} at {words.listing(map(str, own))} kernel{'s' * (own != [1])}"
+    return "never pays"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import PLACE
+from memsweep_analysis.ranking import TIE
 from memsweep_analysis.sites import OUTCOMES, Site
 from memsweep_analysis.table import COLUMNS, IDENTITY, split_params
 
@@ -16,12 +17,13 @@ LINES = (
     f"{MEDIANS} Upright lines span the slowest and the fastest process. Points of one size are set slightly apart, and "
     "the legend gives each line's last value."
 )
+CAPPED = "Each problem grows with the size, up to a limit of its own."
 WITHIN_JOB = "Ratios are taken within one job."
 
 
 def marks(rows: pd.DataFrame, text: Callable[[Any], str], plotted: str = "value", **place: Any) -> pd.DataFrame:
     """A mark for each row. `text` words an ok row, `plotted` names a column, and `place` has `PLACE` and `x`."""
-    placed = rows.assign(**dict.fromkeys(PLACE, "") | place)
+    placed = rows.assign(**{name: "" for name in PLACE if name not in rows} | place)
     placed["text"] = [OUTCOMES.get(str(row.status)) or text(row) for row in rows.itertuples()]
     placed["plotted"] = rows[plotted]
     own = [*PLACE, *(["x"] if "x" in place else [])]
@@ -56,14 +58,32 @@ def subject(rows: pd.DataFrame) -> "pd.Series[str]":
     return joined(name, pd.Series([words.size(size) if size not in (0, sizes[0]) else "" for size in sizes]))
 
 
+def sectioned(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a `section` for each build and XNACK mode, and a `label` within it."""
+    several = rows["build"].nunique() > 1
+    section = joined(rows["build"], rows["xnack"]) if several else rows["xnack"]
+    parts = [own.assign(section=name, label=subject(own)) for name, own in rows.groupby(section, sort=False)]
+    if rows["size_bytes"].nunique() > 1:
+        for part in parts:
+            if pd.notna(size := part["size_bytes"].iloc[0]):
+                part["section"] = joined(part["section"], pd.Series(words.size(size), part.index))
+    return pd.concat(parts)
+
+
 def parameter(rows: pd.DataFrame, name: str) -> "pd.Series[str]":
     return pd.Series([split_params(params).get(name, "") for params in rows["params"]], rows.index, "str")
 
 
 def with_share(row: Any) -> str:
     """A row's value, and its share of its control unless it is the control."""
-    text = words.quantity(row.value, row.unit) if row.unit == "s" else words.number(row.value)
+    text = words.number(row.value)
     return text if row.control or pd.isna(row.share) else f"{text} ({words.percent(row.share)})"
+
+
+def with_factor(row: Any) -> str:
+    """A row's time, and how many times faster or slower than its control it is, unless they are close."""
+    text = words.quantity(row.value, row.unit)
+    return f"{text} ({words.factor(row.share)})" if max(row.share, 1 / row.share) > 1 + TIE else text
 
 
 def by_device(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -81,11 +101,15 @@ def peak(site: Site, rows: pd.DataFrame) -> dict[str, float]:
         return {}
     units = {one.device.compute_units for one in site.behind(rows) if one.device}
     whole = f"whole {product.name}'s " if product.modes and product.compute_units not in units else ""
-    doubt = " (second-hand)" if product.peak_is_second_hand else ""
+    doubt = " (unofficial)" if product.peak_is_second_hand else ""
     return {f"{whole}peak {words.number(product.peak)} GB/s{doubt}": product.peak}
+
+
+def titled(title: str, detail: str) -> str:
+    return f"{title}: {detail}" if detail else title
 
 
 def kernel_of(rows: pd.DataFrame, *columns: str) -> str:
     """What those columns hold for the rows that measured something, such as `plain double triad`."""
     measured = rows[rows["kernel"] != ""]
-    return " ".join(measured[column].iloc[0] for column in columns) if len(measured) else "stream"
+    return " ".join(measured[column].iloc[0] for column in columns) if len(measured) else ""

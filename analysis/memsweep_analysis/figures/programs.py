@@ -24,9 +24,24 @@ def program_marks(rows: pd.DataFrame) -> pd.DataFrame:
         metric and f"{metric} ({', '.join(filter(None, [own_unit, f'{better} is better']))})"
         for metric, own_unit, better in zip(rows["metric"], unit, rows["better"], strict=True)
     ]
-    settings = [", ".join(map("=".join, split_params(params).items())) for params in rows["params"]]
+    fixed = _fixed(rows)
+    settings = [", ".join(pair for pair in _pairs(params) if pair not in fixed) for params in rows["params"]]
     labels = [setting or name for setting, name in zip(settings, rows["variant"], strict=True)]
     return marks(rows, lambda row: words.number(row.value), panel=headings, label=labels, series=rows["xnack"])
+
+
+def program_conditions(site: Site, rows: pd.DataFrame) -> str:
+    return " · ".join([site.conditions(rows), *_fixed(rows)])
+
+
+def _pairs(params: str) -> list[str]:
+    return list(map("=".join, split_params(params).items()))
+
+
+def _fixed(rows: pd.DataFrame) -> list[str]:
+    """The parameters that have one value throughout."""
+    first, *others = map(_pairs, rows["params"].unique())
+    return [pair for pair in first if all(pair in other for other in others)]
 
 
 def charts(site: Site) -> Iterator[Chart]:
@@ -43,7 +58,7 @@ def charts(site: Site) -> Iterator[Chart]:
                         name=f"program_{name}",
                         kind="bars",
                         title=f"Your program: {name}{' (continued)' if row or column else ''}",
-                        conditions=site.conditions(rows),
+                        conditions=program_conditions(site, rows),
                         note=RANGES,
                         axis="",
                         marks=part,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from memsweep import hardware
 from memsweep_analysis import words
 from memsweep_analysis.charts.chart import Chart
 from memsweep_analysis.figures.marks import (
@@ -12,13 +13,17 @@ from memsweep_analysis.figures.marks import (
     RANGES,
     WITHIN_JOB,
     by_device,
+    joined,
     kernel_of,
     marks,
     peak,
     subject,
+    titled,
     with_share,
 )
 from memsweep_analysis.sites import Site, largest, leading, prefer, select
+
+_FEW_ALLOCATORS = 3
 
 
 def bandwidths(site: Site) -> pd.DataFrame:
@@ -32,23 +37,27 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_allocator(site: Site) -> Iterator[Chart]:
-    rows = prefer(largest(leading(bandwidths(site))), kernel="triad", dtype="double")
+    rows = largest(leading(bandwidths(site)))
     if rows.empty:
         return
+    # The bars of a group are the XNACK modes. Where there are no modes and few allocators, they are the kernels.
+    by_kernel = bool((rows["xnack"] == "").all()) and rows["allocator"].nunique() <= _FEW_ALLOCATORS
+    rows = prefer(rows, dtype="double") if by_kernel else prefer(rows, kernel="triad", dtype="double")
+    series = rows["kernel" if by_kernel else "xnack"]
+    label = joined(subject(rows), rows["form"].replace("plain", ""))
+    if series.nunique() > 1 and (rows["model"] == "hip").all():
+        calls = {name: allocator.call for name, allocator in hardware.table().allocators.items()}
+        label = joined(label, rows["allocator"].map(calls).fillna(""), separator="\n")
+    kind = kernel_of(rows, "dtype") if by_kernel else kernel_of(rows, "dtype", "kernel")
+    tuned = " Kernels are plain, as users write them, unless marked tuned." * bool((rows["form"] == "tuned").any())
     yield Chart(
         name="stream",
         kind="bars",
-        title=f"Bandwidth by allocator: {kernel_of(rows, 'dtype', 'kernel')}",
+        title=titled("Stream bandwidth by allocator", kind),
         conditions=site.conditions(rows),
-        note=f"{RANGES} In brackets: the share of the control with the same XNACK setting. {WITHIN_JOB}",
+        note=f"{RANGES} In brackets: the share of the same bar of the control. {WITHIN_JOB}{tuned}",
         axis="GB/s",
-        marks=marks(
-            rows,
-            with_share,
-            panel=rows["form"].map({"plain": "plain, as users write it"}).fillna(rows["form"]),
-            label=subject(rows),
-            series=rows["xnack"],
-        ),
+        marks=marks(rows, with_share, label=label, series=series),
         guides=peak(site, rows),
     )
 
@@ -72,8 +81,8 @@ def _shares(site: Site, rows: pd.DataFrame, name: str) -> Chart:
         kind="grid",
         title=f"Each case's speed as a share of its control: {kind} kernels",
         conditions=site.conditions(rows),
-        note=f"Each model has its own control under each XNACK setting. The control's cells give its bandwidth in GB/s "
-        f"and the time of its first touch. {MEDIANS} {WITHIN_JOB}",
+        note="Each model has a control in each mode. The control's cells give its bandwidth in GB/s and the time of "
+        f"its first touch; elsewhere, under 100% is slower. {MEDIANS} {WITHIN_JOB}",
         axis="speed over the control's",
         marks=marks(
             rows,

@@ -9,6 +9,9 @@ from memsweep_analysis.charts.chart import Chart
 from memsweep_analysis.figures.marks import LINES, marks, parameter
 from memsweep_analysis.sites import Site, largest, leading, select
 
+# A prefetch stands beside the copies that go the same way.
+_DIRECTIONS = {"prefetch-to-device": "host-to-device", "prefetch-to-host": "device-to-host"}
+
 
 def charts(site: Site) -> Iterator[Chart]:
     rows = largest(leading(site.workload("transfer")))
@@ -18,8 +21,8 @@ def charts(site: Site) -> Iterator[Chart]:
     points = marks(
         rows,
         lambda row: words.number(row.value),
-        panel=rows["kernel"].str.replace("-", " "),
-        label=rows["allocator"].replace("system", "system (pageable)"),
+        panel=rows["kernel"].replace(_DIRECTIONS).str.replace("-", " "),
+        label=rows["allocator"].replace({"system": "system (pageable)", "managed": "managed (prefetch)"}),
         series=rows["xnack"],
         x=pd.to_numeric(parameter(rows, "bytes"), errors="coerce").fillna(rows["size_bytes"].astype(float)),
     )
@@ -27,12 +30,15 @@ def charts(site: Site) -> Iterator[Chart]:
     empty = ~points["plotted"].notna().groupby(points["panel"]).transform("any")
     missing = points[empty].assign(what=points["panel"].where(points["panel"] != "", points["label"]))
     said = "".join(f" {str(text).capitalize()}: {words.listing(own)}." for text, own in missing.groupby("text")["what"])
+    # The host link comes first: it is what most programs wait for.
+    points = points[~empty].sort_values("panel", key=lambda panel: ~panel.str.contains("host"), kind="stable")
     yield Chart(
         name="transfer",
         kind="lines",
         title="Bandwidth of transfers against their length",
         conditions=site.conditions(rows),
-        note=f"The allocator is that of the host's side. {LINES}{said}",
+        note=f"The allocator is that of the host's side. A copy within the device counts its bytes twice, read and "
+        f"written. {LINES}{said}",
         axis="GB/s",
-        marks=points if empty.all() else points[~empty],
+        marks=points,
     )

@@ -56,7 +56,7 @@ function draw() {
   const page = rows.slice(0, limit);
   const varies = (column) =>
     ["value", "unit"].includes(column.name) ||
-    page.some((row) => column.places[row] !== column.places[page[0]]) ||
+    rows.some((row) => column.places[row] !== column.places[rows[0]]) ||
     (MEASURED.includes(column.name) && page.length > 0);
   const visible = columns.filter(varies);
   const same = columns

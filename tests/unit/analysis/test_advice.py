@@ -1,0 +1,120 @@
+"""The advice: only what was measured, with ties as ties."""
+
+import pytest
+
+from memsweep_analysis.advice import advise
+from memsweep_analysis.results import Results
+from memsweep_analysis.sites import sites
+from support import records
+from support.records import duration, measurement, record
+
+
+def advice(*made):
+    (site,) = sites(Results.of(made))
+    return advise(site)
+
+
+def thrice(allocator, rate, spread=0.002, **fields):
+    return [record(allocator, rate=rate * (1 + n * spread), repeat=n + 1, **fields) for n in (-1, 0, 1)]
+
+
+def turns(allocator, *seconds, **fields):
+    made = [duration("turns", own, params={"kernels_per_turn": str(10**n)}) for n, own in enumerate(seconds)]
+    return record(allocator, workload="handover", measurements=made, **fields)
+
+
+def test_a_healthy_mi200_gets_three_answers_with_lines_to_paste():
+    resident, shared, unchanged = advice(*records.sweep(workloads=("stream", "handover")))
+    assert resident.answer == "device with XNACK off or on"
+    assert resident.code.startswith("hipMalloc(&p, bytes);")
+    assert (shared.allocator, shared.unmeasured) == ("pinned", [])
+    assert (unchanged.answer, unchanged.shell) == ("system with XNACK on", "export HSA_XNACK=1")
+    assert any("-munsafe-fp-atomics" in note for note in unchanged.notes)
+
+
+@pytest.mark.parametrize(
+    ("rate", "spread", "best", "ties"),
+    [
+        (1020, 0.002, "device", ["managed with XNACK off"]),
+        (1100, 0.15, "device", ["managed with XNACK off"]),
+        (1100, 0.002, "managed", []),
+        (900, 0.002, "device", []),
+    ],
+    ids=["close", "ranges overlap", "ahead", "behind"],
+)
+def test_ties_are_named_and_go_to_the_plainest(rate, spread, best, ties):
+    resident = advice(*thrice("device", 1000), *thrice("managed", rate, spread))[0]
+    assert (resident.allocator, resident.ties) == (best, ties)
+
+
+def test_what_was_not_measured_is_named():
+    resident, shared, unchanged = advice(*thrice("device", 1000))
+    assert {"managed", "XNACK on"} <= set(resident.unmeasured)
+    assert (shared.answer, shared.code, unchanged.answer) == ("unmeasured", "", "unmeasured")
+    assert "Add handover" in shared.evidence
+
+
+def test_coarse_grain_comes_with_what_it_does_to_coherence():
+    shared = advice(turns("device", 2, 3, 9, xnack=1), turns("managed-coarse", 1, 2, 8, xnack=1))[1]
+    assert "hipMemAdviseSetCoarseGrain" in shared.code
+    assert any("coarse-grained" in note and "while a kernel runs" in note for note in shared.notes)
+
+
+def test_an_answer_that_holds_only_for_short_turns_says_so():
+    shared = advice(turns("device", 2, 3, 9), turns("pinned", 1, 3, 90))[1]
+    assert shared.allocator == "pinned"
+    assert "best, or tied, with 10 kernels" in shared.evidence
+    assert shared.instead == ["With 100 kernels a turn, use device with XNACK off: 9.00 s, against 90.0 s."]
+
+
+def test_a_tie_in_short_turns_is_broken_by_the_long_ones():
+    shared = advice(turns("device", 2, 3, 9), turns("pinned", 1, 9, 90), turns("managed", 1, 2, 8))[1]
+    assert (shared.allocator, shared.ties, shared.instead) == ("managed", ["pinned with XNACK off"], [])
+
+
+def test_memory_that_gave_a_wrong_result_is_not_recommended():
+    made = [measurement("triad", 5000), duration("first-touch", 1, status="wrong-result", reason="NaN", samples=[])]
+    resident = advice(record(), record("managed", status="wrong-result", reason="NaN", measurements=made))[0]
+    assert resident.allocator == "device"
+    assert "managed" in resident.unmeasured
+
+
+def test_a_faster_node_in_a_later_job_does_not_win_for_its_allocator():
+    later = [*thrice("device", 2000, job="later"), *thrice("managed", 1500, job="later")]
+    resident = advice(*thrice("device", 1000), *thrice("pinned", 900), *later)[0]
+    assert resident.allocator == "device"
+    assert "Next is pinned" in resident.evidence
+
+
+def test_malloc_is_ruled_out_where_xnack_is_refused():
+    refused = {"gpu": "MI100", "xnack": 1, "observed": 0}
+    unchanged = advice(record(**refused), record("system", status="expected-fault", reason="fault", **refused))[2]
+    assert (unchanged.answer, unchanged.shell) == ("not possible here", "")
+
+
+def test_malloc_that_passed_without_xnack_is_luck_and_no_advice():
+    resident, _, unchanged = advice(record(rate=1000), record("system", rate=2000))
+    assert (resident.allocator, unchanged.answer) == ("device", "unmeasured")
+
+
+def test_a_cpu_result_is_never_advice_for_a_gpu():
+    (only,) = advice(*records.sweep("local", gpu=None))
+    assert (only.use, only.shell) == ("Data on the CPU", "")
+    beside_a_crash = advice(record(gpu=None, partition="mi200"), record(status="crashed", reason="SIGSEGV"))
+    assert [one.answer for one in beside_a_crash] == ["unmeasured"] * 3
+
+
+def test_nvidia_advice_has_no_xnack():
+    found = advice(*records.sweep(gpu="H200", allocators=("device", "pinned"), workloads=("stream", "handover")))
+    assert found[0].answer == "device"
+    assert "xnack" not in str([one.model_dump(exclude={"xnack"}) for one in found]).lower()
+
+
+def test_small_arrays_and_single_processes_are_flagged():
+    notes = " ".join(advice(record(gpu="MI300A", size_bytes=2**28))[0].notes)
+    assert "four times the last cache" in notes
+    assert "one process only" in notes
+
+
+def test_the_lines_are_those_of_the_model_that_was_measured():
+    assert "omp_target_alloc" in advice(record(model="openmp"))[0].code
