@@ -56,6 +56,14 @@ struct Allocator {
   std::function<void(const Block&)> to_host = {};
 };
 
+// The arrays of an element-wise kernel, without their types, so that the code around kernels is compiled only once.
+struct Operands {
+  size_t n;
+  void* out;
+  const void* x;
+  const void* y;  // x again, if there is one input
+};
+
 enum class Direction { to_device, to_host, on_device };
 
 namespace model {

@@ -3,7 +3,7 @@
 // An operation has the types In and Out, `kInputs` (1 or 2), and Out operator()(In x, In y). A model with tuned
 // kernels supplies these in its tuned.hpp, with the likeliest launch first:
 //
-//   std::vector<Launch> model::tuned_map(size_t n, Map<Op> map)
+//   std::vector<Launch> model::tuned_map<Map<Op>>(const Operands& operands)
 //   std::vector<Launch> model::tuned_dot(size_t n, const T* x, const T* y, T* result)
 #pragma once
 
@@ -14,12 +14,6 @@
 #endif
 
 namespace memsweep {
-
-#ifdef MEMSWEEP_TUNED
-constexpr bool kHasTunedForms = true;
-#else
-constexpr bool kHasTunedForms = false;
-#endif
 
 template <class Operation>
 struct Map {
@@ -32,6 +26,9 @@ struct Map {
   const In* x;
   const In* y;  // not read by an operation with one input
 
+  MEMSWEEP_DEVICE static Map on(const Operands& arrays) {
+    return {static_cast<Out*>(arrays.out), static_cast<const In*>(arrays.x), static_cast<const In*>(arrays.y)};
+  }
   MEMSWEEP_DEVICE void operator()(size_t i) const { out[i] = Op{}(x[i], Op::kInputs == 2 ? y[i] : In{}); }
 };
 
@@ -47,47 +44,56 @@ struct Fill {
 inline std::vector<std::string> forms_to_measure(const Options& options) {
   std::vector<std::string> forms;
   if (options.wants_form("plain")) forms.push_back("plain");
-  if (options.wants_form("tuned") && kHasTunedForms) forms.push_back("tuned");
+#ifdef MEMSWEEP_TUNED
+  if (options.wants_form("tuned")) forms.push_back("tuned");
+#endif
   return forms;
 }
 
+// What is compiled for one operation.
+struct MapKernels {
+  size_t bytes_per_element;
+  void (*poison_out)(const Operands&);
+  void (*plain)(const Operands&);
+  std::vector<Launch> (*tuned)(const Operands&);
+};
+
+template <class T>
+void poison_out(const Operands& arrays) {
+  model::for_each(arrays.n, Fill<T>{static_cast<T*>(arrays.out), poison<T>()});
+}
+
 template <class Op>
-std::vector<Launch> map_launches([[maybe_unused]] const std::string& form, size_t n, Map<Op> map) {
+void plain_map(const Operands& arrays) {
+  model::for_each(arrays.n, Map<Op>::on(arrays));
+}
+
+template <class Op>
+MapKernels map_kernels() {
+  MapKernels kernels{Map<Op>::kBytesPerElement, poison_out<typename Op::Out>, plain_map<Op>, nullptr};
 #ifdef MEMSWEEP_TUNED
-  if (form == "tuned") return model::tuned_map(n, map);
+  kernels.tuned = model::tuned_map<Map<Op>>;
 #endif
-  return {{"", [=] { model::for_each(n, map); }}};
+  return kernels;
 }
 
 inline Fields launch_details(const Launch& launch) {
   return launch.shape.empty() ? Fields{} : Fields{{"launch", launch.shape}};
 }
 
-// Picks a launch, samples it and checks what it wrote to `out`. `poison_out` comes after the picking, so that no other
-// candidate's result can pass for this one's.
-inline void measure_output(Case& c, const Row& row, size_t bytes, const std::vector<Launch>& launches, Array& out,
-                           const Action& poison_out, const Pattern& expected) {
+// Picks a launch, samples it, and checks what it wrote to `out`.
+inline void measure_map(Case& c, const Row& row, const MapKernels& kernels, const Array& x, const Array& y, Array& out,
+                        const Pattern& expected) {
   phase(row.label());
+  const Operands arrays{expected.length(), out.data(), x.data(), y.data()};
+  const std::vector<Launch> launches =
+      row.form == "tuned" ? kernels.tuned(arrays) : std::vector<Launch>{{"", [&] { kernels.plain(arrays); }}};
   out.to_device();
   const Launch& launch = pick_launch(c.options, launches);
-  timed(poison_out);
+  timed([&] { kernels.poison_out(arrays); });  // only now, so that no other candidate's result can pass for this one's
   const std::vector<double> seconds = sample_steady(c.options.budget, launch.start);
-  c.report(row, Metric::bandwidth(bytes), seconds, out.check(expected), launch_details(launch));
-}
-
-template <class T>
-Action poisoner(Array& array, size_t n) {
-  return [n, fill = Fill<T>{array.data<T>(), poison<T>()}] { model::for_each(n, fill); };
-}
-
-template <class Op>
-void measure_map(Case& c, const Row& row, const Array& x, const Array& y, Array& out, const Pattern& expected) {
-  using In = typename Op::In;
-  using Out = typename Op::Out;
-  const size_t n = expected.length();
-  const Map<Op> map{out.data<Out>(), x.data<In>(), y.data<In>()};
-  measure_output(c, row, n * Map<Op>::kBytesPerElement, map_launches(row.form, n, map), out, poisoner<Out>(out, n),
-                 expected);
+  c.report(row, Metric::bandwidth(arrays.n * kernels.bytes_per_element), seconds, out.check(expected),
+           launch_details(launch));
 }
 
 }  // namespace memsweep

@@ -27,26 +27,59 @@ void prefetch_ahead(const T* elements, size_t count) {
   }
 }
 
-template <class Isa, bool Nontemporal, class Map>
-void map_range(const Map map, const host::Range range) {
-  using Op = typename Map::Op;
-  using Out = typename Map::Out;
-  constexpr size_t kLanes = kLineBytes / sizeof(Out);
-  size_t i = range.begin;
-  for (; i < range.end && reinterpret_cast<uintptr_t>(map.out + i) % kLineBytes != 0; ++i) map(i);
-  for (; i + kLanes <= range.end; i += kLanes) {
-    prefetch_ahead(map.x + i, kLanes);
-    if (Op::kInputs == 2) prefetch_ahead(map.y + i, kLanes);
-    alignas(kLineBytes) Out line[kLanes];
-    Out* const results = Nontemporal ? line : map.out + i;
-    if (!Nontemporal) prefetch_ahead(results, kLanes);
-    const Map from_here{results, map.x + i, map.y + i};
+// `range` covers whole cache lines of the output.
+template <class Isa, class Map>
+void map_lines(const Operands& arrays, const host::Range range, const bool nontemporal) {
+  Isa::run([map = Map::on(arrays), range, nontemporal] {
+    using Out = typename Map::Out;
+    constexpr size_t kLanes = kLineBytes / sizeof(Out);
+    for (size_t i = range.begin; i < range.end; i += kLanes) {
+      prefetch_ahead(map.x + i, kLanes);
+      if (Map::Op::kInputs == 2) prefetch_ahead(map.y + i, kLanes);
+      alignas(kLineBytes) Out line[kLanes];
+      const Map into_line{line, map.x + i, map.y + i};
 #pragma omp simd simdlen(kLanes)
-    for (size_t lane = 0; lane < kLanes; ++lane) from_here(lane);
-    if (Nontemporal) Isa::stream_line(map.out + i, line);
-  }
-  for (; i < range.end; ++i) map(i);
-  if (Nontemporal) finish_streaming();
+      for (size_t lane = 0; lane < kLanes; ++lane) into_line(lane);
+      if (nontemporal) {
+        Isa::stream_line(map.out + i, line);
+      } else {
+        std::memcpy(map.out + i, line, kLineBytes);
+      }
+    }
+  });
+}
+
+template <class Map>
+void map_one(const Operands& arrays, size_t i) {
+  Map::on(arrays)(i);
+}
+
+// What is compiled for one operation and instruction set.
+struct MapCode {
+  const char* isa;
+  size_t out_bytes;
+  void (*lines)(const Operands&, host::Range, bool nontemporal);
+  void (*one)(const Operands&, size_t i);
+};
+
+// Each thread takes the part that it touched first.
+inline void parallel_map(const MapCode& code, const Operands& arrays, bool nontemporal) {
+  host::in_parallel(arrays.n * code.out_bytes, [&](int thread, int threads) {
+    const auto [begin, end] = host::share(arrays.n, thread, threads);
+    const size_t lanes = kLineBytes / code.out_bytes;
+    const size_t before_line = -(reinterpret_cast<uintptr_t>(arrays.out) / code.out_bytes + begin) % lanes;
+    const size_t first = std::min(end, begin + before_line), last = end - (end - first) % lanes;
+    for (size_t i = begin; i < first; ++i) code.one(arrays, i);
+    code.lines(arrays, {first, last}, nontemporal);
+    for (size_t i = last; i < end; ++i) code.one(arrays, i);
+    finish_streaming();
+  });
+}
+
+// Some processors are faster through their caches, and all are on small arrays, so both ways are offered.
+inline std::vector<Launch> map_launches(const MapCode& code, const Operands& arrays) {
+  return {{std::string(code.isa) + "-nt", [=] { parallel_map(code, arrays, true); }},
+          {code.isa, [=] { parallel_map(code, arrays, false); }}};
 }
 
 // Several vectors of sums, so that no addition waits for the last.
@@ -67,20 +100,14 @@ T dot_range(const T* x, const T* y, const host::Range range) {
   return total;
 }
 
-// The same part that the thread touched first.
-inline host::Range my_share(size_t n) { return host::share(n, omp_get_thread_num(), omp_get_num_threads()); }
-
-template <class Isa, bool Nontemporal, class Map>
-void parallel_map(size_t n, const Map& map) {
-#pragma omp parallel
-  Isa::run([&, range = my_share(n)] { map_range<Isa, Nontemporal>(map, range); });
-}
-
 template <class Isa, class T>
 T parallel_dot(size_t n, const T* x, const T* y) {
   T total = 0;
 #pragma omp parallel reduction(+ : total)
-  Isa::run([&, range = my_share(n)] { total += dot_range(x, y, range); });
+  {
+    const host::Range mine = host::share(n, omp_get_thread_num(), omp_get_num_threads());
+    Isa::run([&] { total += dot_range(x, y, mine); });
+  }
   return total;
 }
 
@@ -88,26 +115,19 @@ T parallel_dot(size_t n, const T* x, const T* y) {
 
 namespace model {
 
-// Some processors are faster through their caches, and all are on small arrays, so both ways are offered.
 template <class Map>
-std::vector<Launch> tuned_map(size_t n, Map map) {
-  std::vector<Launch> launches;
-  cpu::with_widest_vectors([&](auto isa) {
-    using Isa = decltype(isa);
-    launches = {{std::string(Isa::kName) + "-nt", [=] { cpu::parallel_map<Isa, true>(n, map); }},
-                {Isa::kName, [=] { cpu::parallel_map<Isa, false>(n, map); }}};
+std::vector<Launch> tuned_map(const Operands& arrays) {
+  const cpu::MapCode code = cpu::with_widest_vectors([](auto isa) -> cpu::MapCode {
+    return {isa.kName, sizeof(typename Map::Out), cpu::map_lines<decltype(isa), Map>, cpu::map_one<Map>};
   });
-  return launches;
+  return cpu::map_launches(code, arrays);
 }
 
 template <class T>
 std::vector<Launch> tuned_dot(size_t n, const T* x, const T* y, T* result) {
-  std::vector<Launch> launches;
-  cpu::with_widest_vectors([&](auto isa) {
-    using Isa = decltype(isa);
-    launches = {{Isa::kName, [=] { *result = cpu::parallel_dot<Isa>(n, x, y); }}};
-  });
-  return launches;
+  const auto [name, dot] =
+      cpu::with_widest_vectors([](auto isa) { return std::pair(isa.kName, &cpu::parallel_dot<decltype(isa), T>); });
+  return {{name, [=, dot = dot] { *result = dot(n, x, y); }}};
 }
 
 }  // namespace model

@@ -52,10 +52,10 @@ struct Sse2 {
 inline void finish_streaming() { _mm_sfence(); }
 
 template <class Use>
-void with_widest_vectors(Use use) {
+auto with_widest_vectors(Use use) {
   const bool avx512 =
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
-  avx512 ? use(Avx512{}) : __builtin_cpu_supports("avx2") ? use(Avx2{}) : use(Sse2{});
+  return avx512 ? use(Avx512{}) : __builtin_cpu_supports("avx2") ? use(Avx2{}) : use(Sse2{});
 }
 
 #else
@@ -82,8 +82,8 @@ struct Baseline {
 inline void finish_streaming() {}
 
 template <class Use>
-void with_widest_vectors(Use use) {
-  use(Baseline{});
+auto with_widest_vectors(Use use) {
+  return use(Baseline{});
 }
 
 #endif

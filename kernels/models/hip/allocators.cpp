@@ -17,7 +17,8 @@ Block allocate_device(size_t bytes) {
   return HIP_HAS_ROOM(hipMalloc(&memory, bytes)) ? freed_by_hip(memory, nullptr, bytes) : Block{};
 }
 
-Block allocate_pinned(size_t bytes, unsigned flags) {
+template <class Flags>  // an enum in HIP-CPU
+Block allocate_pinned(size_t bytes, Flags flags) {
   void* memory = nullptr;
   if (!HIP_HAS_ROOM(hipHostMalloc(&memory, bytes, flags))) return {};
   return {memory, memory, bytes, [memory] { HIP_CHECK(hipHostFree(memory)); }};

@@ -39,6 +39,8 @@ void describe_platform(Device& gpu) {
 #ifdef MEMSWEEP_AMD
   gpu.arch = opened_properties.gcnArchName;
   gpu.library = host::loaded_library("libamdhip64");
+  // Before ROCm 6.2 the runtime calls no GPU integrated.
+  gpu.integrated = gpu.integrated || gpu.name.find("MI300A") != std::string::npos;
   // The runtime carries on silently when the driver refuses HSA_XNACK, so the variable proves nothing.
   int pageable = 0;
   HIP_CHECK(hipDeviceGetAttribute(&pageable, hipDeviceAttributePageableMemoryAccess, opened_index));

@@ -75,17 +75,16 @@ struct Split {
   __device__ size_t loose_index(size_t i, int lanes) const { return i < head ? i : i + packs * lanes; }
 };
 
-// If no head aligns all three arrays at once, every element is loose.
-template <class Out, class In>
-Split split_arrays(size_t n, const Out* out, const In* x, const In* y) {
-  constexpr size_t kLanes = lanes<In, Out>();
-  const auto head_of = [](const auto* array) {
-    return (kLanes - reinterpret_cast<uintptr_t>(array) / sizeof *array % kLanes) % kLanes;
-  };
-  const size_t head = head_of(out);
-  if (head > n || head_of(x) != head || head_of(y) != head) return {0, 0, n};
-  const size_t packs = (n - head) / kLanes;
-  return {head, packs, n - packs * kLanes};
+// The head ends where `out` meets a cache line, which malloc's memory never starts on. If the inputs' packs are not
+// aligned there, every element is loose.
+inline Split split_arrays(const Operands& arrays, size_t in_bytes, size_t out_bytes) {
+  constexpr size_t kLineBytes = 128;
+  const size_t lanes = 16 / std::max(in_bytes, out_bytes);
+  const size_t head = -reinterpret_cast<uintptr_t>(arrays.out) % kLineBytes / out_bytes;
+  const auto aligned = [&](const void* in) { return (reinterpret_cast<uintptr_t>(in) / in_bytes + head) % lanes == 0; };
+  if (head > arrays.n || !aligned(arrays.x) || !aligned(arrays.y)) return {0, 0, arrays.n};
+  const size_t packs = (arrays.n - head) / lanes;
+  return {head, packs, arrays.n - packs * lanes};
 }
 
 }  // namespace memsweep::hip

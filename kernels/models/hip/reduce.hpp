@@ -33,9 +33,9 @@ class BlockSums {
   T* reserve(unsigned blocks) {
     if (blocks <= capacity_) return sums_;
 #ifdef MEMSWEEP_AMD
-    constexpr unsigned kFlags = hipHostMallocNonCoherent;  // cached until the kernel ends
+    constexpr auto kFlags = hipHostMallocNonCoherent;  // cached until the kernel ends
 #else
-    constexpr unsigned kFlags = hipHostMallocDefault;
+    constexpr auto kFlags = hipHostMallocDefault;
 #endif
     if (sums_) HIP_CHECK(hipHostFree(sums_));
     HIP_CHECK(hipHostMalloc(reinterpret_cast<void**>(&sums_), blocks * sizeof(T), kFlags));

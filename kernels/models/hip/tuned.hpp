@@ -16,7 +16,8 @@ namespace hip {
 
 // The whole packs of a block lie side by side: thread t takes packs t, t + blockDim.x, and so on, InFlight of them.
 template <int InFlight, bool Nontemporal, class Map>
-__global__ void __launch_bounds__(kMostThreads) tuned_kernel(Split split, Map map) {
+__global__ void __launch_bounds__(kMostThreads) tuned_kernel(Split split, Operands arrays) {
+  const Map map = Map::on(arrays);
   using Op = typename Map::Op;
   constexpr int kLanes = lanes<typename Map::In, typename Map::Out>();
   using InPack = Pack<typename Map::In, kLanes>;
@@ -86,14 +87,15 @@ struct Variant {
   }
 };
 
-template <class Kernel>
-std::vector<Launch> map_shapes(const Split& split, const std::vector<Variant<Kernel>>& variants,
-                               const std::function<void(Kernel, unsigned blocks, unsigned threads)>& start) {
+using MapVariant = Variant<void (*)(Split, Operands)>;
+
+inline std::vector<Launch> map_launches(const Operands& arrays, const Split& split,
+                                        std::initializer_list<MapVariant> variants) {
   std::vector<Launch> launches;
   for (const unsigned threads : {256, 1024, 512, 128}) {
-    for (const auto& variant : variants) {
-      launches.push_back(
-          {variant.shape(threads), [=] { start(variant.kernel, variant.blocks(split, threads), threads); }});
+    for (const MapVariant& variant : variants) {
+      const unsigned blocks = variant.blocks(split, threads);
+      launches.push_back({variant.shape(threads), [=] { launch(variant.kernel, blocks, threads, split, arrays); }});
     }
   }
   return launches;
@@ -104,26 +106,22 @@ std::vector<Launch> map_shapes(const Split& split, const std::vector<Variant<Ker
 namespace model {
 
 template <class Map>
-std::vector<Launch> tuned_map(size_t n, Map map) {
+std::vector<Launch> tuned_map(const Operands& arrays) {
   using namespace hip;
-  using Kernel = void (*)(Split, Map);
-  const Split split = split_arrays(n, map.out, map.x, Map::Op::kInputs == 2 ? map.y : map.x);
-  return map_shapes<Kernel>(
-      split,
-      {{tuned_kernel<1, true, Map>, 1, true},
-       {tuned_kernel<1, false, Map>, 1, false},
-       {tuned_kernel<2, true, Map>, 2, true},
-       {tuned_kernel<2, false, Map>, 2, false},
-       {tuned_kernel<4, true, Map>, 4, true},
-       {tuned_kernel<4, false, Map>, 4, false}},
-      [=](Kernel kernel, unsigned blocks, unsigned threads) { launch(kernel, blocks, threads, split, map); });
+  return map_launches(arrays, split_arrays(arrays, sizeof(typename Map::In), sizeof(typename Map::Out)),
+                      {{tuned_kernel<1, true, Map>, 1, true},
+                       {tuned_kernel<1, false, Map>, 1, false},
+                       {tuned_kernel<2, true, Map>, 2, true},
+                       {tuned_kernel<2, false, Map>, 2, false},
+                       {tuned_kernel<4, true, Map>, 4, true},
+                       {tuned_kernel<4, false, Map>, 4, false}});
 }
 
 // Few blocks stride over the arrays, so that little time goes into barriers and into adding up the blocks' sums.
 template <class T>
 std::vector<Launch> tuned_dot(size_t n, const T* x, const T* y, T* result) {
   using namespace hip;
-  const Split split = split_arrays(n, x, x, y);
+  const Split split = split_arrays({n, const_cast<T*>(x), x, y}, sizeof(T), sizeof(T));
   const Variant<void (*)(Split, const T*, const T*, T*)> variants[] = {{tuned_dot_kernel<2, true, T>, 2, true},
                                                                        {tuned_dot_kernel<2, false, T>, 2, false},
                                                                        {tuned_dot_kernel<4, true, T>, 4, true},

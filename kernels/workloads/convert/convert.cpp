@@ -7,65 +7,23 @@ namespace convert {
 
 constexpr size_t kWidest = 4;
 
-// Two arrays that have room for any of the types, and that every pair uses in turn.
-class Bench {
- public:
-  Bench(Case& c, size_t n)
-      : c_(c), n_(n), in_(c.allocator, (n + c.options.offset) * kWidest), out_(c.allocator, in_.bytes()) {}
-
-  template <class From, class To>
-  void measure(const std::string& kernel, const std::string& dtype) {
-    phase(kernel + ": fill");
-    in_.start_at(c_.options.offset * sizeof(From));
-    out_.start_at(c_.options.offset * sizeof(To));
-    in_.fill(inputs<From, To>(n_));
-    const Pattern expected = results<From, To>(n_);
-    for (const std::string& form : forms_to_measure(c_.options)) {
-      measure_map<Cast<From, To>>(c_, {kernel, form, dtype}, in_, in_, out_, expected);
-    }
-  }
-
-  // The runtime's own copy, as the ceiling. It has that meaning only within the device's own memory.
-  void measure_memcpy() {
-    if (c_.device.kind == "gpu" && c_.allocator.home != Home::device) return;
-    for (Array* array : {&in_, &out_}) array->start_at(0);
-    const Pattern values = inputs<float, float>(n_);
-    in_.fill(values);
-    const Launch copy{"", [&] { model::copy(out_.data(), in_.data(), n_ * kWidest, Direction::on_device); }};
-    measure_output(c_, {"memcpy", "plain", "float"}, 2 * n_ * kWidest, {copy}, out_, poisoner<float>(out_, n_), values);
-  }
-
-  void first_touch() {
-    phase("fill");
-    for (Array* array : {&in_, &out_}) array->fill(Pattern::constant(array->bytes() / kWidest, poison<float>()));
-    c_.report_placement(in_);
-  }
-
-  void release() {
-    phase("free");
-    for (Array* array : {&in_, &out_}) array->release();
-  }
-
- private:
-  Case& c_;
-  const size_t n_;
-  Array in_, out_;
-};
-
 struct Pair {
-  std::string source, destination;
-  void (Bench::*measure)(const std::string&, const std::string&);
-
-  std::string kernel() const { return source + "-to-" + destination; }
+  std::string kernel;
+  Format from, to;
+  MapKernels kernels;
 };
 
 template <class From>
 void add_pairs(std::vector<Pair>& pairs, const char* source) {
-  pairs.insert(pairs.end(), {{source, "half", &Bench::measure<From, Half>},
-                             {source, "float", &Bench::measure<From, float>},
-                             {source, "int", &Bench::measure<From, int32_t>},
-                             {source, "char", &Bench::measure<From, int8_t>},
-                             {source, "uchar", &Bench::measure<From, uint8_t>}});
+  const Format from = format_of<From>(source);
+  const auto add = [&](const Format& to, const MapKernels& kernels) {
+    pairs.push_back({from.name + "-to-" + to.name, from, to, kernels});
+  };
+  add(format_of<Half>("half"), map_kernels<Cast<From, Half>>());
+  add(format_of<float>("float"), map_kernels<Cast<From, float>>());
+  add(format_of<int32_t>("int"), map_kernels<Cast<From, int32_t>>());
+  add(format_of<int8_t>("char"), map_kernels<Cast<From, int8_t>>());
+  add(format_of<uint8_t>("uchar"), map_kernels<Cast<From, uint8_t>>());
 }
 
 std::vector<Pair> all_pairs() {
@@ -79,25 +37,51 @@ std::vector<Pair> all_pairs() {
   return pairs;
 }
 
+// The runtime's own copy, as the ceiling for the conversions.
+Pair memcpy_pair() {
+  const Format single = format_of<float>("float");
+  const auto copy = [](const Operands& arrays) {
+    model::copy(arrays.out, arrays.x, arrays.n * sizeof(float), Direction::on_device);
+  };
+  return {"memcpy", single, single, {2 * sizeof(float), poison_out<float>, copy, nullptr}};
+}
+
+void measure(Case& c, const Pair& pair, const std::vector<std::string>& forms, Array& in, Array& out) {
+  if (!c.options.wants_kernel(pair.kernel)) return;
+  phase(pair.kernel + ": fill");
+  const size_t n = c.options.length(kWidest);
+  const std::vector<double> values = inputs(n, pair.from, pair.to);
+  in.start_at(c.options.offset * pair.from.bytes);
+  out.start_at(c.options.offset * pair.to.bytes);
+  in.fill(pair.from.pattern(n, values));
+  const Pattern expected = pair.to.pattern(n, values);
+  for (const std::string& form : forms) {
+    measure_map(c, {pair.kernel, form, pair.from.name}, pair.kernels, in, in, out, expected);
+  }
+}
+
 }  // namespace convert
 
 std::vector<std::string> workload::kernels() {
   std::vector<std::string> names{"memcpy"};
-  for (const convert::Pair& pair : convert::all_pairs()) names.push_back(pair.kernel());
+  for (const convert::Pair& pair : convert::all_pairs()) names.push_back(pair.kernel);
   return names;
 }
 
 void workload::run(Case& c) {
-  const size_t n = c.options.length(convert::kWidest);
-  c.require_room(2 * (n + c.options.offset) * convert::kWidest);
+  using namespace convert;
+  const size_t room = c.options.length(kWidest) + c.options.offset;
+  c.require_room(2 * room * kWidest);
   phase("allocate");
-  convert::Bench bench(c, n);
-  bench.first_touch();
-  if (c.options.wants_kernel("memcpy")) bench.measure_memcpy();
-  for (const convert::Pair& pair : convert::all_pairs()) {
-    if (c.options.wants_kernel(pair.kernel())) (bench.*pair.measure)(pair.kernel(), pair.source);
-  }
-  bench.release();
+  Array in(c.allocator, room * kWidest), out(c.allocator, room * kWidest);  // every pair uses them in turn
+  phase("fill");
+  for (Array* array : {&in, &out}) array->fill(Pattern::constant(room, poison<float>()));
+  c.report_placement(in);
+  // A GPU's copy is a ceiling only within its own memory.
+  if (c.device.kind == "cpu" || c.allocator.home == Home::device) measure(c, memcpy_pair(), {"plain"}, in, out);
+  for (const Pair& pair : all_pairs()) measure(c, pair, forms_to_measure(c.options), in, out);
+  phase("free");
+  for (Array* array : {&in, &out}) array->release();
 }
 
 }  // namespace memsweep

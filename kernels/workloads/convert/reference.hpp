@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 #include "driver/pattern.hpp"
 #include "workloads/convert/formats.hpp"
@@ -33,39 +35,52 @@ T rounded(double value) {
   }
 }
 
-// Values of the type stay below 2 to this power.
+// A type, as the host's check sees it.
+struct Format {
+  std::string name;
+  size_t bytes;
+  int range_bits;  // inputs stay below 2 to this power
+  bool whole, has_sign;
+  double (*round)(double value);
+  Pattern (*pattern)(size_t n, const std::vector<double>& period);
+
+  bool is_poison(double value) const { return whole && value == (has_sign ? -1 : std::ldexp(1.0, range_bits) - 1); }
+};
+
 template <class T>
-constexpr int range_bits() {
-  return std::is_same_v<T, Half> ? 16 : std::is_integral_v<T> ? std::numeric_limits<T>::digits : 31;
+Format format_of(const char* name) {
+  return {name,
+          sizeof(T),
+          std::is_same_v<T, Half> ? 16
+          : std::is_integral_v<T> ? std::numeric_limits<T>::digits
+                                  : 31,
+          std::is_integral_v<T>,
+          !std::is_unsigned_v<T>,
+          [](double value) { return static_cast<double>(rounded<T>(value)); },
+          [](size_t n, const std::vector<double>& period) {
+            return Pattern::of<T>(n, [&](size_t i) { return rounded<T>(period[i]); });
+          }};
 }
 
-template <class From, class To>
-From input_at(size_t position) {
-  constexpr int kTop = std::min(range_bits<From>(), range_bits<To>());
-  constexpr bool kWhole = std::is_integral_v<From> || std::is_integral_v<To>;
-  constexpr int kBottom = kWhole ? kTop / 3 : -22;
-  constexpr bool kSigned = !std::is_unsigned_v<From> && !std::is_unsigned_v<To>;
-  const double limit = std::ldexp(1.0, kTop) * (1 - 1.0 / 256);  // rounding to the source type keeps it in range
+inline double input_at(size_t position, const Format& from, const Format& to) {
+  const int top = std::min(from.range_bits, to.range_bits), bottom = from.whole || to.whole ? top / 3 : -22;
+  const double limit = std::ldexp(1 - 1.0 / 256, top);  // rounding to the source type keeps it in range
   for (uint64_t bits = scramble(position);; bits = scramble(bits)) {
     // One input in four has a 12-bit significand, so that many are ties for half.
     const uint64_t significand = bits >> 32 & ((bits & 6) ? 0xFFFFFFFF : 0xFFF00000);
-    const int exponent = kTop - static_cast<int>((bits >> 8 & 0xFFFF) % (kTop - kBottom));
+    const int exponent = top - static_cast<int>((bits >> 8 & 0xFFFF) % (top - bottom));
     const double magnitude = std::ldexp(static_cast<double>(significand), exponent - 32);
     if (magnitude > limit || magnitude < 0x1p-24) continue;
-    const From input = rounded<From>(kSigned && bits & 1 ? -magnitude : magnitude);
-    const To result = rounded<To>(static_cast<double>(input)), poisoned = poison<To>();
-    if (std::memcmp(&result, &poisoned, sizeof result) != 0) return input;
+    const double input = from.round(from.has_sign && to.has_sign && bits & 1 ? -magnitude : magnitude);
+    if (!to.is_poison(std::trunc(input))) return input;
   }
 }
 
-template <class From, class To>
-Pattern inputs(size_t n) {
-  return Pattern::of<From>(n, input_at<From, To>);
-}
-
-template <class From, class To>
-Pattern results(size_t n) {
-  return Pattern::of<To>(n, [](size_t i) { return rounded<To>(static_cast<double>(input_at<From, To>(i))); });
+// One period of values that `from` holds exactly. As a pattern of `to`, they are the right answers.
+inline std::vector<double> inputs(size_t n, const Format& from, const Format& to) {
+  std::vector<double> period(std::min(n, kPeriod));
+  for (size_t i = 0; i < period.size(); ++i) period[i] = input_at(i, from, to);
+  return period;
 }
 
 }  // namespace memsweep::convert

@@ -60,7 +60,8 @@ class Bench {
   template <class Op>
   void elementwise(const Row& row, int times_x, int times_y) {
     if (!c_.options.wants_kernel(row.kernel)) return;
-    measure_map<Op>(c_, row, x_, y_, out_, inputs_.combination<T>(n_, times_x, times_y));
+    measure_map(c_, row, map_kernels<Op>(), x_, Op::kInputs == 2 ? y_ : x_, out_,
+                inputs_.combination<T>(n_, times_x, times_y));
   }
 
   std::vector<Launch> dot_launches([[maybe_unused]] const std::string& form, T* result) const {

@@ -81,11 +81,12 @@ void between_devices(Case& c, size_t bytes) {
   if (c.device.count > 1 && c.options.wants_kernel("peer-to-peer")) peer_to_peer(c, from);
 }
 
-// A prefetch that moves nothing still succeeds, and would show as an absurd rate.
+// A prefetch that moves nothing still succeeds, and would show as an absurd rate. Memory that the runtime has pinned
+// for good may be on no node of the host both before and after.
 bool stays_on_host(const Array& array, size_t bytes) {
+  const auto before = numa::locate_pages(array.host(), bytes);
   hip::prefetch(array.data(), bytes, hip::current_device());
-  const auto pages = numa::locate_pages(array.host(), bytes);
-  return !pages.empty() && pages.count(-1) == 0;
+  return !before.empty() && numa::locate_pages(array.host(), bytes) == before;
 }
 
 void measure_prefetch(Case& c, const Row& row, Array& array, size_t bytes, int from, int to) {

@@ -94,6 +94,13 @@ bool loses_float_atomics(const void* address) {
   return strcmp(node().product->gfx, "gfx942") != 0 && (!allocation || allocation->fine_grained);
 }
 
+bool loses_min_and_max(const void* address) {
+  static const bool plain_link = setting("DOUBLE_NO_PCIE_ATOMICS") == "1";
+  if (!plain_link) return false;
+  const Allocation* allocation = find_allocation(address);
+  return allocation && allocation->kind != Kind::device && allocation->fine_grained;
+}
+
 }  // namespace hip_double
 
 using namespace hip_double;

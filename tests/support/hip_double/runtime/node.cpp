@@ -48,7 +48,9 @@ Node read_node() {
   std::iota(node.visible.begin(), node.visible.end(), 0);
   apply_mask("ROCR_VISIBLE_DEVICES", node.visible);
   if (!setting("HIP_VISIBLE_DEVICES").empty()) apply_mask("HIP_VISIBLE_DEVICES", node.visible);
-  node.xnack = setting("HSA_XNACK") == "1" && key != "MI100" && setting("DOUBLE_REFUSE_XNACK") != "1";
+  const std::string asked = setting("HSA_XNACK");
+  const bool wanted = asked == "1" || (asked != "0" && setting("DOUBLE_XNACK_DEFAULT") == "1");
+  node.xnack = wanted && key != "MI100" && setting("DOUBLE_REFUSE_XNACK") != "1";
   const std::string bytes = setting("DOUBLE_MEMORY_BYTES");
   node.memory_bytes = bytes.empty() ? size_t(node.product->memory_gib) << 30 : std::stoull(bytes);
   return node;
@@ -152,7 +154,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   properties->warpSize = warpSize;
   properties->maxThreadsPerBlock = 1024;
   properties->multiProcessorCount = product.compute_units;
-  properties->integrated = product.apu;
+  properties->integrated = product.apu && setting("DOUBLE_NEVER_INTEGRATED") != "1";
   properties->pciBusID = Node::pci_bus(node().visible[device]);
   properties->l2CacheSize = product.l2_kib << 10;
   properties->managedMemory = properties->concurrentManagedAccess = 1;  // these say nothing about XNACK

@@ -17,6 +17,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define rsqrtf(x) (1 / sqrtf(x))  // not a function, since newer C libraries have their own
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 constexpr int warpSize = 64;
@@ -60,6 +61,7 @@ struct CallOf : Call {
 // Takes over `call`. `targets` are the --offload-arch values of the code, separated by spaces.
 hipError_t submit(Call* call, dim3 blocks, dim3 threads, hipStream_t stream, const char* targets);
 bool loses_float_atomics(const void* address);
+bool loses_min_and_max(const void* address);
 
 template <class T>
 struct Same {
@@ -103,10 +105,12 @@ T atomicAdd(T* address, typename hip_double::Same<T>::type value) {
 }
 template <class T>
 T atomicMin(T* address, typename hip_double::Same<T>::type value) {
+  if (hip_double::loses_min_and_max(address)) return *address;
   return std::exchange(*address, value < *address ? value : *address);
 }
 template <class T>
 T atomicMax(T* address, typename hip_double::Same<T>::type value) {
+  if (hip_double::loses_min_and_max(address)) return *address;
   return std::exchange(*address, value > *address ? value : *address);
 }
 template <class T>
