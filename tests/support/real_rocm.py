@@ -30,3 +30,11 @@ def environment():
         "PATH": f"{rocm / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "LD_LIBRARY_PATH": str(rocm / "lib"),
     }
+
+
+def given(name):
+    """The prefix of a library that no package provides, from $MEMSWEEP_TEST_<name>; the test skips without it."""
+    folder = os.environ.get(f"MEMSWEEP_TEST_{name}")
+    if not folder:
+        pytest.skip(f"MEMSWEEP_TEST_{name} names no prefix")
+    return Path(folder)

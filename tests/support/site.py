@@ -45,7 +45,7 @@ def lmod_env(modulefiles):
 
 class Site:
     def __init__(self, folder, env=()):
-        self.folder = folder
+        self.folder, self.name = folder, "test"
         folder.mkdir(parents=True, exist_ok=True)
         self.modulefiles = folder.parent / "modulefiles"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM_", "LMOD_"))}
@@ -88,10 +88,13 @@ class Site:
 
     @property
     def results(self):
-        return self.folder / "results" / "test"
+        return self.folder / "results" / self.name
 
     def records(self):
         return [record.read(path) for path in record.paths(self.results)]
+
+    def record_files(self):
+        return {path.name: path.read_bytes() for path in record.paths(self.results)}
 
     def rows(self, **wanted):
         with (self.results / "results.csv").open(encoding="utf-8-sig", newline="") as file:

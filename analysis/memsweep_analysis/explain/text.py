@@ -36,7 +36,8 @@ def _hardware(source: Source) -> str:
     count = "" if source.gpu_count is None else words.count(source.gpu_count, "GPU")
     xnack = "" if source.xnack is None else f"XNACK {'on' if source.xnack else 'off'}"
     others = {gpu.product or gpu.gfx for gpu in source.gpus} - {source.product or source.gfx}
-    return ", ".join(filter(None, [name, count, xnack, others and f"among them {words.listing(sorted(others))}"]))
+    among = f"among them {words.listing(sorted(others))}" if others else ""
+    return ", ".join(filter(None, [name, count, xnack, among]))
 
 
 def _trace(source: Source) -> str:

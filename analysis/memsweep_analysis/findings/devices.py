@@ -8,11 +8,14 @@ from memsweep.hardware import Gpu, Product
 from memsweep_analysis.findings.evidence import Machine
 from memsweep_analysis.readers.log import Log
 
+# The target of a GPU that is not AMD's and that the hardware table lacks.
+OTHER_VENDOR = "other"
+
 _TARGET = re.compile(r"\bgfx[1-9][0-9a-f]{2,3}\b(?::[a-z]+[+-])*")
-_CPU = re.compile(r"\b(?:CPU|EPYC|Xeon|Core\(TM\)|Processor|Neoverse|TBB|Serial|host device)\b|^pthread-", re.I)
-_NVIDIA = re.compile(r"NVIDIA|GeForce|Tesla|Quadro|TITAN|\b[AHV]100\b", re.I)
+_CPU = re.compile(r"\b(?:CPU|EPYC|Xeon|Core\(TM\)|Processor|Neoverse|TBB|host device)\b|^pthread-|^OpenMP$", re.I)
+_OTHER_VENDOR = re.compile(r"Intel|NVIDIA|GeForce|Tesla|Quadro|TITAN|\b[AHV]100\b", re.I)
 # What runtimes print for a GPU whose name they do not know.
-_NAMELESS = re.compile(r"(?:AMD ?)?(?:Radeon Graphics)?|SYCL USM.*|Device [0-9a-f]{4}", re.I)
+_NAMELESS = re.compile(r"(?:AMD ?)?(?:Radeon Graphics)?|Device [0-9a-f]{4}", re.I)
 
 
 def is_cpu(name: str) -> bool:
@@ -38,7 +41,7 @@ def as_typed(name: str) -> Gpu | None:
 
 
 def of_name(name: str) -> Gpu | None:
-    """The GPU that a benchmark names. NVIDIA's cards that the table lacks have the bare target `sm_`."""
+    """The GPU that a benchmark names."""
     chip = re.fullmatch(r"Device ([0-9a-f]{4})", name)
     if product := hardware.identify(chip_id=int(chip[1], 16) if chip else None, name=name):
         return of_product(product)
@@ -48,7 +51,7 @@ def of_name(name: str) -> Gpu | None:
         return Gpu(gfx="gfx90a", product=name)
     if is_cpu(name) or _NAMELESS.fullmatch(name):
         return None
-    return Gpu(gfx="sm_" if _NVIDIA.search(name) else "", product=name)
+    return Gpu(gfx=OTHER_VENDOR if _OTHER_VENDOR.search(name) else "", product=name)
 
 
 def of_log(log: Log) -> Gpu | None:

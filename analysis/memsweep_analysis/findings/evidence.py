@@ -58,8 +58,13 @@ class Machine:
         return bool(self.product or self.gfx)
 
     @property
-    def is_nvidia(self) -> bool:
-        return self.gfx.startswith("sm_")
+    def is_other_vendor(self) -> bool:
+        return bool(self.gfx) and not self.gfx.startswith("gfx")
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether it is known to have memory of its own."""
+        return not self.apu and (self.product is not None or self.xnack in ("process", "driver"))
 
     @cached_property
     def xnack(self) -> str | None:
@@ -80,6 +85,7 @@ class Run:
     """
 
     label: str
+    job: str = ""
     group: Hashable = None
     toolchain: str = ""
     model: str = ""
@@ -159,7 +165,7 @@ class Evidence:
 
     def mode(self, run: Run) -> bool | None:
         """XNACK as the run most likely had it: off, unless seen on, where no variable can switch it on."""
-        if self.machine.is_nvidia:
+        if self.machine.is_other_vendor:
             return None
         return False if run.xnack is None and self.machine.xnack in ("driver", "none") else run.mode
 
@@ -173,8 +179,8 @@ class Evidence:
             return control is not None and run.bandwidth < 0.5 * control.bandwidth
         # A small integrated GPU is as slow on its own memory, so an unnamed GPU needs a second sign.
         suspect = home is not None or (run.workload == "convert" and run.size_bytes is not None)
-        discrete = self.machine.product is not None or self.machine.xnack in ("process", "driver")
-        return run.is_long and run.fastest[0] <= self.machine.link_limit and (discrete or suspect)
+        possible = self.machine.is_discrete or (suspect and not self.machine.is_other_vendor)
+        return possible and run.is_long and run.fastest[0] <= self.machine.link_limit
 
     def control(self, run: Run) -> Run | None:
         """The same case on device memory."""

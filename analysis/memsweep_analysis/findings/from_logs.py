@@ -13,6 +13,7 @@ _MODEL = re.compile(r"^hip\b|openmp|sycl|kokkos|raja", re.I)
 _MEMORY = {"DEFAULT": "device", "MANAGED": "managed", "PAGEFAULT": "system"}
 # BabelStream's USM builds call sycl::malloc_shared.
 _MANAGED = re.compile(r"\bUSM\b|Managed Memory")
+_ONLY_ON_CPUS = re.compile(r"TBB|Serial|CPU|sequential")
 _ONLY_ON_GPUS = re.compile(r"HIP|CUDA|HC\b")
 
 
@@ -25,9 +26,10 @@ def runs(log: Log, base: Run, machine: Machine) -> Iterator[Run]:
 
 def of_section(section: Section, log: Log, base: Run) -> Run:
     """All that a stretch of a log shows outside its benchmark runs."""
+    set_anew = "HSA_XNACK" in section.env and section.env["HSA_XNACK"] != base.env.get("HSA_XNACK")
     return replace(
         base,
-        xnack=base.xnack if section.xnack is None else section.xnack,
+        xnack=section.xnack if set_anew or section.xnack is not None else base.xnack,
         env={**base.env, **section.env},
         rank_masks=section.rank_masks,
         built_for=list(log.built_for) or base.built_for,
@@ -47,11 +49,11 @@ def of_bench(bench: Bench, section: Run, machine: Machine) -> Run:
                 [row.gbps], row.gbps, times * row.gbps if times else None
             )
     model = "hip" if bench.tool == "hecbench" else _model(bench.implementation)
-    managed = _MANAGED.search(f"{bench.implementation} {bench.device}") or "managed-call" in section.signs
+    managed = _MANAGED.search(bench.implementation) or "managed-call" in section.signs
     run = replace(
         section,
         label=", ".join(filter(None, [section.label, bench.rank and f"rank {bench.rank}", bench.implementation])),
-        group=(section.group, hardware.in_cache(bench.size_bytes, machine.cache_bytes) if bench.size_bytes else False),
+        group=(section.job, hardware.in_cache(bench.size_bytes, machine.cache_bytes) if bench.size_bytes else False),
         model=model,
         allocator=_MEMORY.get(bench.memory, "managed" if managed else ""),
         workload="convert" if bench.tool == "hecbench" else "stream",
@@ -70,7 +72,7 @@ def of_bench(bench: Bench, section: Run, machine: Machine) -> Run:
     if devices.is_cpu(bench.device) and machine.is_gpu:
         run.signs.setdefault("on-host", f"its device is {bench.device}")
     fell_back = model == "openmp" and "no-openmp-device" in section.signs
-    if fell_back or devices.is_cpu(bench.device) or devices.is_cpu(bench.implementation):
+    if fell_back or devices.is_cpu(bench.device) or _ONLY_ON_CPUS.search(bench.implementation):
         run.on_gpu = False
     elif run.on_gpu is None and (bench.device or bench.tool == "hecbench" or _ONLY_ON_GPUS.match(bench.implementation)):
         run.on_gpu = True

@@ -11,7 +11,7 @@ from memsweep.record import FAILED, PROGRAM, Measurement, Record
 from memsweep_analysis import readers, words
 from memsweep_analysis.findings import from_logs
 from memsweep_analysis.findings.evidence import Evidence, Key, Machine, Rate, Run
-from memsweep_analysis.readers.log import MAX_QUOTE, Sign
+from memsweep_analysis.readers.log import MAX_QUOTE, WRONG, Sign
 
 _WORKLOADS = ("stream", "convert", "handover", "atomics")
 _FACTS = ("numa_node", "numa_free_before", "pages_by_node", "maps")
@@ -81,6 +81,7 @@ def _run(record: Record) -> Run:
     on_gpu = device.kind == "gpu" if device and (own or device.kind == "cpu") else None
     return Run(
         _label(record),
+        job=record.job,
         group=(record.job, case.size_bytes) if own else (record.job, case.variant, tuple(case.params.items())),
         toolchain=case.toolchain,
         model=case.model,
@@ -125,11 +126,10 @@ def _read_output(run: Run, record: Record, machine: Machine) -> list[Run]:
             else:
                 run.signs |= found.signs
     if record.status in FAILED or run.expected_fault:
-        # A fault's line may have been left out of the middle of the output, but the reason quotes it.
-        for text in (_read(record.reason), log) if run.swept else (_read(record.reason),):
-            run.signs = {**text.section.all_signs(), **run.signs}
+        # Our programs report a failed call as their reason, and print nothing else of it.
+        run.signs = {**_read(record.reason).section.signs, **(log.section.signs if run.swept else {}), **run.signs}
         run.signs |= {sign: record.reason for sign, pattern in _REASONS.items() if pattern.search(record.reason)}
-    if record.status == "wrong-result" and not run.swept:
+    if record.status == "wrong-result" and not run.swept and not any(each.signs.keys() & WRONG for each in benches):
         run.signs.setdefault("wrong-result", record.reason)
     elif run.expected_fault and not run.signs:
         run.signs["memory-fault"] = record.reason

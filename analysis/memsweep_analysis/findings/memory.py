@@ -113,7 +113,7 @@ def _link_bound(evidence: Evidence) -> Iterator[Run]:
 
 
 def _lacks_xnack(evidence: Evidence, run: Run) -> bool:
-    return run.allocator.startswith("managed") and not evidence.machine.is_nvidia and not evidence.mode(run)
+    return run.allocator.startswith("managed") and not evidence.machine.is_other_vendor and not evidence.mode(run)
 
 
 def _speed(evidence: Evidence, run: Run) -> str:
@@ -129,6 +129,8 @@ def _line(evidence: Evidence, run: Run) -> str:
     product = evidence.machine.product
     seen = "" if run.xnack is None else f" with xnack{'+' if run.xnack else '-'}"
     link = f"; the host link carries {product.link:g} GB/s each way" if product and product.link else ""
+    if not evidence.machine.is_discrete:
+        link = "; this takes the GPU for a discrete one, and an integrated one may be as slow on any memory"
     return f"{run.label}: {words.number(run.bandwidth)} GB/s{seen}{link}"
 
 

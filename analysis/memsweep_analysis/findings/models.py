@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from memsweep import hardware
+from memsweep.record import PROGRAM
 from memsweep_analysis import words
 from memsweep_analysis.findings.evidence import Evidence, Run
 from memsweep_analysis.findings.finding import Claim
 from memsweep_analysis.findings.remedies import SEE_LAUNCHES, against
 
-GAP, DOT_GAP = 0.8, 0.5
+GAP, DOT_GAP, ALONE_GAP = 0.8, 0.5, 0.5
 OFFSET_GAP, OFFSET_DOT = 0.85, 0.9
 MUCH_SCRATCH = 256
 _NO_OFFSET = "-enable-global-offset=false"
@@ -28,6 +30,14 @@ def ran_on_host(evidence: Evidence) -> Iterator[Claim]:
         if run.env.get("OMP_TARGET_OFFLOAD", "").upper() == "DISABLED" and run.model == "openmp":
             summary = "offloading was switched off, so the kernels ran on the CPU."
             yield Claim("warning", summary, [f"{run.label}: OMP_TARGET_OFFLOAD=DISABLED"], fix)
+    for run in evidence.runs:
+        unproven = run.workload == PROGRAM and run.passed and run.on_gpu is None and not run.built_for
+        if unproven and evidence.machine.gfx.startswith("gfx") and not (run.trace and run.trace.launches):
+            summary = (
+                "no AMD GPU code was found in a program, so it ran on the CPU unless it loads its kernels from "
+                f"elsewhere. To decide, name the file that holds them as its 'binary', or {SEE_LAUNCHES}."
+            )
+            yield Claim("info", summary, [f"program {run.variant}"], fix, cause="no code")
 
 
 def offload_failed(evidence: Evidence) -> Iterator[Claim]:
@@ -88,6 +98,16 @@ def model_gap(evidence: Evidence) -> Iterator[Claim]:
         elif dot and dot < DOT_GAP <= share and line not in explained:
             summary = f"the {run.model} reduction reaches {words.percent(dot)} of HIP's rate; other kernels keep up."
             yield Claim("info", summary, [line], fix, -dot, run.model)
+    usual = hardware.pass_mark(evidence.machine.product, "triad", hardware.MARK_SIZE, evidence.machine.compute_units)
+    for run in evidence.on_gpu("stream"):
+        alone = not run.swept and _comparable(evidence, run) and not evidence.peer(run, model="hip")
+        if usual and alone and run.bandwidth < ALONE_GAP * usual.floor:
+            summary = (
+                f"the {run.model} kernels reach {words.number(run.bandwidth)} GB/s, where HIP should reach "
+                f"{words.number(usual.floor)}. The compiler, the allocator or the GPU may be the cause, or they "
+                f"ran on the CPU. To decide, give explain a HIP run from the same job too, and {SEE_LAUNCHES}."
+            )
+            yield Claim("info", summary, [f"{run.label}: {words.number(run.bandwidth)} GB/s"], fix, cause=run.model)
 
 
 def scratch_use(evidence: Evidence) -> Iterator[Claim]:
@@ -107,10 +127,14 @@ def scratch_use(evidence: Evidence) -> Iterator[Claim]:
 def _beside_hip(evidence: Evidence) -> Iterator[tuple[Run, Run, float]]:
     """Each other model's run on device memory, with HIP's and its share of that."""
     for run in evidence.on_gpu("stream"):
-        if run.model not in ("hip", "") and run.is_long and _on_device(run) and not evidence.at_link_speed(run):
+        if _comparable(evidence, run):
             hip = evidence.peer(run, model="hip")
             if hip and hip.is_long and (share := run.share(hip)):
                 yield run, hip, share
+
+
+def _comparable(evidence: Evidence, run: Run) -> bool:
+    return run.model not in ("hip", "") and run.is_long and _on_device(run) and not evidence.at_link_speed(run)
 
 
 def _on_device(run: Run) -> bool:
@@ -122,7 +146,7 @@ def _has_flag(run: Run) -> bool:
 
 
 def _looks_like_offset(evidence: Evidence, run: Run, hip: Run, share: float) -> bool:
-    may_be_dpcpp = run.model == "sycl" and "acpp" not in run.compiler and not evidence.machine.is_nvidia
+    may_be_dpcpp = run.model == "sycl" and "acpp" not in run.compiler and not evidence.machine.is_other_vendor
     return may_be_dpcpp and not _has_flag(run) and share < OFFSET_GAP and (run.share(hip, ["dot"]) or 0) >= OFFSET_DOT
 
 

@@ -9,7 +9,7 @@ SEE_LAUNCHES = "run with LIBOMPTARGET_INFO=16, which prints a line for each kern
 
 def device_memory_or_xnack(machine: Machine, instead: str = "allocate with hipMalloc and copy") -> str:
     """The way out for memory that needs XNACK, which not every GPU has."""
-    if machine.is_nvidia:
+    if machine.is_other_vendor:
         return f"Use device memory: {instead}."
     if machine.xnack in ("driver", "none"):
         why = "it takes the driver option amdgpu.noretry=0" if machine.xnack == "driver" else "it has no XNACK"

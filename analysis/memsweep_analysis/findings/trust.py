@@ -1,5 +1,6 @@
 """Rules on whether a number can be believed, and whether it is good enough."""
 
+import re
 from collections.abc import Iterator
 
 from memsweep import hardware
@@ -11,6 +12,7 @@ from memsweep_analysis.findings.remedies import against
 from memsweep_analysis.readers.log import FATAL
 
 NOISY_PROCESSES, NOISY_SAMPLES = 0.1, 0.75
+ROUNDING = 1e-5
 
 
 def validation_failed(evidence: Evidence) -> Iterator[Claim]:
@@ -21,12 +23,13 @@ def validation_failed(evidence: Evidence) -> Iterator[Claim]:
         summary = "results failed their check, so the rates of those runs mean nothing."
         fix = "Run again on device memory with HSA_XNACK=0. If that fails too, try another ROCm and another node."
         zero_copy = run.facts.get("maps") == "zero-copy" or run.facts.get("zero_copy")
-        if "wrong-result" not in run.signs and any(key.dtype == "float" for key in run.rates):
+        if _may_be_rounding(run):
             summary = (
-                "the single-precision dot failed its check. Rounding alone does that on large arrays, so the result "
-                "may be right. To decide, run again in double precision."
+                "only the dot product failed its check, as rounding alone makes it do on large arrays. "
+                "To decide, run again with smaller arrays in double precision."
             )
-            yield Claim("warning", summary, lines, "Run BabelStream without --float.", cause="rounding")
+            fix = "Quote the rates once a smaller run passes. memsweep's own dot is exact at any size."
+            yield Claim("warning", summary, lines, fix, cause="rounding")
         elif zero_copy or (run.trace and run.trace.zero_copy):
             summary += (
                 " OpenMP ran in zero-copy mode, where map clauses copy nothing: code that counts on a separate copy "
@@ -74,8 +77,8 @@ def above_peak(evidence: Evidence) -> Iterator[Claim]:
                 summary += "The arrays are small, so the cache served them."
             else:
                 summary += (
-                    "The GPU may be another product, the arrays may fit the cache, or the timer may have stopped before "
-                    "the kernel. To decide, run 'memsweep detect' on the node, and run again with larger arrays."
+                    "The GPU may be another product, the arrays may fit the cache, or the timer may have stopped "
+                    "before the kernel. To decide, run 'memsweep detect' on the node, and run again with larger arrays."
                 )
             line = f"{run.label}: {kernel} at {words.number(best)} GB/s"
             yield Claim(severity, summary, [line], "Do not quote it. Measure with arrays of 2 GiB or more.", best)
@@ -134,6 +137,12 @@ def pass_mark(evidence: Evidence, run: Run, key: Key) -> Mark | None:
     if (run.model, key.dtype) != ("hip", "double") or run.allocator not in ("device", "") or run.on_gpu is False:
         return None
     return hardware.pass_mark(evidence.machine.product, key.kernel, run.size_bytes or 0, evidence.machine.compute_units)
+
+
+def _may_be_rounding(run: Run) -> bool:
+    error = re.search(r"Error +(\d+(?:\.\d+)?[eE]-\d+)$", run.signs.get("wrong-sum", ""))
+    small = error is not None and float(error[1]) < ROUNDING
+    return "wrong-result" not in run.signs and (small or any(key.dtype == "float" for key in run.rates))
 
 
 def _in_cache(evidence: Evidence, run: Run) -> bool:

@@ -58,7 +58,7 @@ def memory_fault(evidence: Evidence) -> Iterator[Claim]:
         if run.expected_fault:
             summary = "kernels fault on malloc memory while XNACK is off, as expected."
             yield Claim("info", summary, lines, remedy, cause="expected")
-        elif mode or machine.is_nvidia or (entry and not entry.needs_xnack):
+        elif mode or machine.is_other_vendor or (entry and not entry.needs_xnack):
             why = "XNACK was on" if mode else "It needed no XNACK"
             summary = (
                 f"a kernel touched memory that it may not. {why}, so the likely cause is an index out of bounds, "

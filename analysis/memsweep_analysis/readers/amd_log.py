@@ -18,7 +18,7 @@ _COPY = re.compile(r"hipMemcpy\w* \( [^,]*, [^,]*, (\d{1,18}), hipMemcpy(HostToD
 
 class AmdLog(Reader):
     starts = r":[0-5]:"
-    cues = ("HMM support:",)
+    cues: tuple[str, ...] = ("HMM support:",)
     _LATER_CUES = (
         "Stepping:",
         "GPU agents =",

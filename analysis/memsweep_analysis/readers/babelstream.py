@@ -4,14 +4,16 @@ import re
 from dataclasses import dataclass, field, replace
 
 from memsweep_analysis.readers import babelstream_rows as rows
-from memsweep_analysis.readers.log import FATAL, MAX_QUOTE, MAX_RANKS, WRONG, Bench, Log, Row, Sign, Signs
+from memsweep_analysis.readers.log import FATAL, MAX_QUOTE, MAX_RANKS, WRONG, Bench, Log, Row, Sign, Signs, unrounded
 from memsweep_analysis.readers.scan import Line, Reader
 
 FORMAT = "BabelStream"
 _BANNER = re.compile(r"(?:BabelStream|GPU-STREAM)(?: [A-Z][\w.]*)?$")
 _FIELD = re.compile(r"(Version|Implementation|Precision|Memory|Number of elements|Array size):\s*(.*)")
 _DEVICE = re.compile(r"Using (?:(HIP|CUDA|SYCL|OpenCL|HC) device\b:?|oneDPL backend:)\s*(.*)")
-_SIZE = re.compile(rf"(\d{{1,15}}(?:\.\d+)?)\s*({rows.UNIT})")
+# oneDPL gets its arrays from sycl::malloc_shared.
+_USM = re.compile(r"SYCL USM(?: \(device=|)(.*?)\)?$")
+_SIZE = re.compile(rf"(\d{{1,15}}(?:\.\d{{1,9}})?)\s*({rows.UNIT})")
 _KERNEL = re.compile(rf'"?({rows.KERNELS})\b"?(?:[\s,;]|$)')
 _TRIAD_ONLY = re.compile(rf"Bandwidth \(({rows.UNIT})/s\):\s*(\d{{1,15}}\.(\d+))$")
 _DTYPES = {"double": "double", "real64": "double", "float": "float", "real32": "float"}
@@ -62,8 +64,11 @@ class BabelStream(Reader):
             if not launch or (launch.tables and launch.banners <= 1):
                 launch = self._start(line.rank, known=False)
             launch.heading.implementation = launch.heading.implementation or device[1] or ""
+            name = device[2][:MAX_QUOTE]
+            if usm := _USM.match(name):
+                launch.heading.memory, name = "MANAGED", usm[1]
             # Half of "MI250X" names another product.
-            launch.heading.device = device[2][:MAX_QUOTE] if line.ended else ""
+            launch.heading.device = name if line.ended else ""
         elif launch and (match := _FIELD.match(text)) and line.ended:
             self._field(launch, match[1], match[2].strip("* ")[:MAX_QUOTE])
         elif launch and text.startswith("Running"):
@@ -107,7 +112,7 @@ class BabelStream(Reader):
         elif name == "Array size" and launch.elements and heading.dtype:
             heading.size_bytes = launch.elements * (8 if heading.dtype == "double" else 4)
         elif name == "Array size" and (size := _SIZE.match(value)):
-            heading.size_bytes = round(float(size[1]) * rows.unit_bytes(size[2])) or None
+            heading.size_bytes = unrounded(size[1], rows.unit_bytes(size[2]))
 
     def _header(self, layout: rows.Layout, rank: str, launch: _Launch | None) -> None:
         self.log.saw(FORMAT)
@@ -152,7 +157,7 @@ class BabelStream(Reader):
         self.log.running.pop(table.rank, None)
 
     def _verdict(self, line: Line, launch: _Launch | None) -> None:
-        kind: Sign = "wrong-sum" if re.search(r" (?:on|of) sum\b", line.text) else "wrong-result"
+        kind: Sign = "wrong-sum" if re.search(r" (?:on|of) [Ss]um\b", line.text) else "wrong-result"
         self.log.saw(FORMAT)
         launch = launch or self._start(line.rank)
         (launch.late if launch.has_rows else launch.heading.signs).setdefault(kind, line.text[:MAX_QUOTE])

@@ -1,5 +1,6 @@
 """What the readers make of one text. It holds only what the text says; None and "" mean that it does not."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -37,6 +38,15 @@ Signs = dict[Sign, str]
 # After one of these the process prints no more, so the missing rest is no sign of a cut log.
 FATAL: frozenset[Sign] = frozenset({"memory-fault", "null-pointer", "wrong-binary", "offload-failed", "no-device"})
 WRONG: frozenset[Sign] = frozenset({"wrong-result", "wrong-sum"})
+
+
+def unrounded(printed: str, unit: float) -> int | None:
+    """The bytes behind a printed size. 1073.7 MB is taken for 1 GiB, since limits lie at powers of two."""
+    size, error = float(printed) * unit, unit / 2 / 10 ** len(printed.partition(".")[2])
+    if size < 1:
+        return None
+    power = int(2 ** round(math.log2(size)))
+    return power if abs(power - size) <= error else round(size)
 
 
 class Row(NamedTuple):
@@ -98,9 +108,6 @@ class Section:
     benches: list[Bench] = field(default_factory=list)
     signs: Signs = field(default_factory=dict)
     trace: Trace = field(default_factory=Trace)
-
-    def all_signs(self) -> Signs:
-        return {kind: line for holder in (self, *self.benches) for kind, line in holder.signs.items()}
 
     @property
     def has_output(self) -> bool:

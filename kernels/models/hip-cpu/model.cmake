@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 find_package(TBB QUIET)
 find_package(hip_cpu_rt REQUIRED)
 target_link_libraries(model INTERFACE hip_cpu_rt::hip_cpu_rt)
-target_compile_options(model INTERFACE "-include${CMAKE_CURRENT_LIST_DIR}/signatures.hpp")
+target_compile_options(model INTERFACE "-include${CMAKE_CURRENT_LIST_DIR}/differences.hpp")
 
 # One file, since HIP-CPU's headers take seconds to compile.
 set(MODEL_SOURCES "${CMAKE_CURRENT_LIST_DIR}/model.cpp")

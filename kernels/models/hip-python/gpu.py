@@ -86,9 +86,12 @@ class Kernels:
                 raise RuntimeError(f"The kernels were compiled for {';'.join(targets)}, but the GPU is {arch}.")
             self._code = bytearray(archive.read(f"{suited[0]}.hsaco"))
         self._module = call(hip.hipModuleLoadData, self._code)
+        self._functions: dict[str, Any] = {}
 
     def launcher(self, name: str, blocks: int, n: int, *addresses: int) -> Callable[[], None]:
-        function = call(hip.hipModuleGetFunction, self._module, name.encode())
+        if name not in self._functions:
+            self._functions[name] = call(hip.hipModuleGetFunction, self._module, name.encode())
+        function = self._functions[name]
         arguments = (ctypes.c_size_t(n), *map(ctypes.c_void_p, addresses))
 
         def launch() -> None:

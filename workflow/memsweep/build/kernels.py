@@ -146,7 +146,9 @@ class KernelBuilder:
                 built.info.binary_sha256 = sha256(*files)
                 if recipe.device_kind == "gpu":
                     kernels = audited(files[-1], self.campaign / "audit" / f"{name}-{workload}.json", env)
-                    built.info.scratch = [kernel for kernel in kernels if kernel.scratch_bytes]
+                    # A library such as Kokkos brings kernels of its own, which are never timed.
+                    timed = [kernel for kernel in kernels if "memsweep" in kernel.name] or kernels
+                    built.info.scratch = [kernel for kernel in timed if kernel.scratch_bytes]
             else:
                 error = compilers.first_error(log.read_text(encoding="utf-8", errors="replace"))
                 built.status, built.reason = "build-failed", f"{error} Log: {log}"

@@ -11,6 +11,7 @@ sources:
   ACCEPT: ROCm/system-acceptance-docs@23e7312, docs/gpus/*.md and docs/common/system-validation.md
   ATOM: https://rocm.docs.amd.com/en/latest/reference/gpu-atomics-operation.html
   CATALOG: https://rooflinenotes.dev/accelerators/ (not a vendor's page)
+  GENTOO: https://packages.gentoo.org/useflags/amdgpu_targets_gfx1010
   HIP-COH: HIP documentation, how-to/hip_runtime_api/memory_management/coherence_control
   HIP-UM: HIP 7.2 documentation, how-to/hip_runtime_api/memory_management/unified_memory
   HUNTER-BS: kkaytekin/mi300a_babelstream_cpx_tpx_spx@065bb88
@@ -38,14 +39,13 @@ allocators:
   mapped: {call: malloc + OpenMP map clauses, home: device, grain: coarse}
 
 # The own targets of cards that are often run under HSA_OVERRIDE_GFX_VERSION, by marketing name.
-# No source was read for these, so they only ever suggest a cause.
+# Sources: GENTOO, SPECS.
 targets:
   'RX 67[05]0': gfx1031
   'RX 66[05]0': gfx1032
-  'RX 6[45]00': gfx1034
   'RX 7[78]00 XT': gfx1101
   'RX 7600': gfx1102
-  'Radeon 7[468]0M': gfx1103
+  'Radeon 780M': gfx1103
 
 products:
   - name: MI100

@@ -50,9 +50,10 @@ class Suite:
         self.judge(result.records, found)
         # Without its control, nothing is known of a GPU.
         unseen = [each for each in skipped if each.control and each.case.model in ("hip", "cpu")]
-        if unseen or not any(each.status == "ok" for each in records):
+        if unseen or not (found.failures or any(each.status == "ok" for each in records)):
             reasons = correctness.tell(unseen or skipped, lambda each: each.reason)
-            found.no_verdict = next(iter(reasons), found.no_verdict or "it has no case to run here")
+            nothing = f"partition {self.order.partition_name}: {type(self).__name__} has no case to run there."
+            found.no_verdict = next(iter(reasons), found.no_verdict or nothing)
         return found
 
 

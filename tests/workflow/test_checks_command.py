@@ -1,0 +1,73 @@
+"""`memsweep check` and plain `reframe` when something is amiss."""
+
+import sys
+
+import pytest
+
+from memsweep.paths import CHECKS
+from support.cluster import wait_for
+from support.site import Site
+
+
+@pytest.fixture
+def bare(tmp_path):
+    return Site(tmp_path / "work", {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)})
+
+
+def check(site, *options, status, **env):
+    return site.run("memsweep", "check", "--configfile", "site.yaml", *options, status=status, **env)
+
+
+def test_a_run_of_no_check_is_no_pass(bare):
+    assert "NOT PASSED: no check ran" in bare.run("memsweep", "check", "-t", "smokey", status=1)
+
+
+def test_a_wrong_option_or_references_file_is_bad_input(bare):
+    assert "--distribut3" in bare.run("memsweep", "check", "--distribut3", status=2)
+    bare.configure(modules=(), site={"references": "missing.yaml"})
+    assert "missing.yaml: No such file" in check(bare, status=2)
+    assert not [path for path in bare.folder.glob("results/**/*") if path.is_file()]
+
+
+def test_the_printed_configuration_serves_plain_reframe(bare):
+    toolchains = [{"name": "6.10", "env": {"NOTE": "{{ it's $HOME }}"}}]
+    bare.configure([{"name": "here"}], site={"toolchains": toolchains})
+    printed = check(bare, "--print-config", status=0)
+    assert "{{ it's $HOME }}" in printed
+    (bare.folder / "settings.py").write_text(printed)
+    listing = bare.run("reframe", "-C", "settings.py", "-c", str(CHECKS), "-t", "performance", "--list=C")
+    assert "Bandwidth" in listing
+    assert "@memsweep:here+_6_10" in listing
+    assert "Smoke" not in listing
+
+
+def test_a_reframe_without_memsweep_stops_with_one_line(bare):
+    main = "import sys; sys.modules['memsweep'] = None; from reframe.frontend.cli import main; main()"
+    output = bare.run(sys.executable, "-c", main, "-c", str(CHECKS), "-r", status=1)
+    assert output.count("memsweep's checks need memsweep installed") == 1
+    assert "PASSED" not in output
+
+
+def test_a_module_that_does_not_load_is_named(site):
+    site.configure([{"name": "local", "gpu": "MI210"}], modules=["rocm/6.9"])
+    output = check(site, "-t", "smoke", status=1)
+    assert "Kernels: partition local, toolchain default: hip did not build: module 'rocm/6.9' did not load" in output
+
+
+def test_a_node_that_lost_its_gpu_does_not_pass_on_its_cpu(site, cluster):
+    (cluster.folder / "gpus" / "a1").write_text("none")
+    partitions = [{"name": name, "slurm": {"partition": name}} for name in ("mi200", "mi400")]
+    site.configure(partitions, sweep={"models": None})
+    failures = check(site, "-t", "smoke", status=1).partition("\nFailures:")[2]
+    assert "Probe: partition mi200, node a1: no GPU" in failures
+    assert "partition mi400: Slurm has no partition 'mi400'" in failures
+
+
+def test_an_ended_run_is_no_pass_and_leaves_no_job(site, cluster):
+    cluster.ask("sbatch", "--partition=mi200", "--exclusive", "--output=/dev/null", "--wrap=sleep 900")
+    site.configure([{"name": "mi200", "slurm": {"partition": "mi200"}}])
+    running = site.start("memsweep", "check", "--configfile", "site.yaml")
+    wait_for(lambda: any("Spawned run job" in log.read_text() for log in site.folder.rglob("reframe.log")), "the probe")
+    running.terminate()
+    assert "NOT PASSED: ReFrame stopped" in site.finish(running, 1)
+    assert cluster.jobs()[1]["state"] == "CANCELLED"
