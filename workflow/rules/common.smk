@@ -3,8 +3,8 @@ PARTITION = RUN + "/{partition}"
 SETTINGS = str(wiring.run.settings)
 STEP = [sys.executable, "-m", "memsweep.flow.steps"]
 
-# Scaled down to the cores that Snakemake has, so that a rule with this many threads runs alone.
-ALONE = 4096
+# Rules that take this resource run one at a time. Threads would not do: with Slurm, Snakemake does not count them.
+workflow.register_resource("this_machine", 1)
 
 
 wildcard_constraints:

@@ -25,7 +25,8 @@ rule measure_here:
     wildcard_constraints:
         partition=wiring.names(on_slurm=False),
     localrule: True
-    threads: ALONE
+    resources:
+        this_machine=1,
     message:
         "Measuring {wildcards.partition} on this machine"
     shell:

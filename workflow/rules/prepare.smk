@@ -27,7 +27,8 @@ rule build_partition:
     output:
         PARTITION + "/builds.json",
     localrule: True
-    threads: ALONE
+    resources:
+        this_machine=1,
     message:
         "Building for {wildcards.partition}"
     shell:

@@ -4,7 +4,8 @@ rule update_report:
     output:
         PARTITION + "/reported",
     localrule: True
-    threads: ALONE
+    resources:
+        this_machine=1,
     message:
         "Bringing the report up to date with {wildcards.partition}"
     shell:

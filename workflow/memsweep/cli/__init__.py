@@ -40,10 +40,7 @@ def application() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        try:  # TEMPORARY
-            command = getattr(importlib.import_module(f"memsweep.cli.{name}"), name)
-        except ModuleNotFoundError:
-            continue
+        command = getattr(importlib.import_module(f"memsweep.cli.{name}"), name)
         passes = name in _PASS_THROUGH
         app.command(context_settings={"allow_extra_args": passes, "ignore_unknown_options": passes})(command)
     return app

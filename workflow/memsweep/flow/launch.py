@@ -10,13 +10,17 @@ from pathlib import Path
 
 from memsweep import config, paths
 
+_TARGETS = ("all", "build")
+
 
 def launch(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="memsweep run", add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", action="extend", nargs="+", default=[], type=Path)
     parser.add_argument("--config", "-C", action="extend", nargs="+", default=[])
     parser.add_argument("--profile", action="append", default=[])
-    ours, rest = parser.parse_known_args(arguments)
+    # Snakemake takes targets after "--", which the command line has already dropped.
+    targets = [word for word in arguments[-1:] if word in _TARGETS and not Path(word).is_file()]
+    ours, rest = parser.parse_known_args(arguments[: len(arguments) - len(targets)])
     # Read here first, because Snakemake stops at a tab or an empty file without saying where.
     resolved = config.dump(config.load(ours.configfile, ours.config))
     # A profile of the user's own in ./slurm goes before the shipped one.
@@ -26,7 +30,7 @@ def launch(arguments: Sequence[str]) -> int:
         file = Path(folder, "config.yaml")
         file.write_text(resolved, encoding="utf-8")
         command = [sys.executable, "-m", "snakemake", f"--configfile={file}", f"--snakefile={paths.SNAKEFILE}"]
-        with subprocess.Popen([*command, *profiles, *rest]) as snakemake:
+        with subprocess.Popen([*command, *targets, *profiles, *rest]) as snakemake:
             # Ctrl-C reaches Snakemake by itself, and it needs time to cancel its jobs.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda *_: snakemake.send_signal(signal.SIGINT))

@@ -17,7 +17,8 @@ _LEAST_TIMEOUT = 120
 
 
 def expected_seconds(case: Case, device_kind: str, node: Node, sweep: Sweep, *, forms: int, fault: bool) -> float:
-    workload, size = WORKLOADS[case.workload], case.size_bytes or 0
+    workload = WORKLOADS[case.workload]
+    size = workload.array_bytes(case.size_bytes or 0)
     setup = _START_SECONDS[device_kind] + workload.arrays * size / _HOST_WORK
     if fault:
         return setup

@@ -8,6 +8,7 @@ from memsweep import hardware
 from memsweep.build.kernels import models_of, workloads_of
 from memsweep.build.partition import build_partition
 from memsweep.campaign import Run
+from memsweep.checks import references
 from memsweep.config import Config, Partition
 from memsweep.errors import InputError
 from memsweep.plan.partition import Plan, plan_partition
@@ -53,13 +54,13 @@ class Preview:
 
 
 def preview(run: Run) -> list[Preview]:
-    _check_size(run)
+    _check_inputs(run)
     return [_preview(run, partition) for partition in run.config.site.partitions]
 
 
 def enforce_limits(run: Run) -> None:
-    """Refuses a campaign that is past a stated limit or its budget."""
-    _check_size(run)
+    """Refuses a campaign that is past a stated limit or its budget, or whose references cannot be used."""
+    _check_inputs(run)
     budget = run.config.budget
     if (budget.node_hours or budget.gpu_hours) and (refusal := over_budget(run.config, preview(run))):
         raise InputError(refusal)
@@ -109,8 +110,16 @@ def _stand_in(config: Config, wanted: Request | None, *, refused: bool) -> Node:
     return Node(targets=[product.gfx if product else "gfx90a"], gpu=gpu, product=product)
 
 
-def _check_size(run: Run) -> None:
-    config, sweep = run.config, run.config.sweep
+def _check_inputs(run: Run) -> None:
+    _check_size(run.config)
+    references.validate(run.config)
+    for program in run.config.programs:
+        if program.source:
+            source.listing(Path(program.source), run.campaign.parent)
+
+
+def _check_size(config: Config) -> None:
+    sweep = config.sweep
     per_size = 0
     for model in models_of(sweep):
         variants = 1 + sum(variant.model == model.name for variant in sweep.variants)
@@ -123,6 +132,3 @@ def _check_size(run: Run) -> None:
             f"the sweep has up to {count:,} cases, past the limit of {MAX_CASES:,}. "
             "Name fewer sizes, models or toolchains, or split it into campaigns."
         )
-    for program in config.programs:
-        if program.source:
-            source.listing(Path(program.source), run.campaign.parent)

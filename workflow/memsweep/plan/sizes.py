@@ -38,7 +38,7 @@ class Room:
 
     def shortage(self, size: int, workload: Workload, allocator: str, device_kind: str) -> str | None:
         """Why the case does not fit, with the numbers; None if it fits or the memory is not known."""
-        node, need = self.node, workload.arrays * size
+        node, need = self.node, workload.arrays * workload.array_bytes(size)
         host = min(filter(None, (node.memory_bytes, self.granted or node.memory_limit)), default=None)
         places = [("host memory that the job may use", host, need)]
         if device_kind == "gpu":
