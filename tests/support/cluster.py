@@ -25,6 +25,7 @@ class Node:
     gpu: str = "none"
     gres: int = 0
     features: str = ""
+    cpus: int = 8
 
 
 # The first node's partition is the default one.
@@ -109,19 +110,27 @@ class Cluster:
     def start_node(self, name):
         self._start(name, "slurmd", "-D", "-N", name)
 
+    def step_processes(self, name):
+        """The processes of the node's running jobs."""
+        return [child.pid for pid in self._step_daemons(name) for child in psutil.Process(pid).children()]
+
     def kill_node(self, name):
         """As a power cut: the node's daemon and all its jobs' processes die with no warning."""
-        victims = []
+        victims = self._step_daemons(name)
+        if daemon := self.daemons.pop(name, None):
+            daemon.kill()
+            daemon.wait()
+        kill_trees(victims)
+
+    def _step_daemons(self, name):
+        found = []
         for spool in (self.folder / f"spool-{name}").glob(f"{name}_*"):
             # A step's daemon has left our process tree, but it is the peer of its socket in our folder.
             with socket.socket(socket.AF_UNIX) as connection:
                 if connection.connect_ex(str(spool)) == 0:
                     peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-                    victims.append(int.from_bytes(peer[:4], "little"))
-        if daemon := self.daemons.pop(name, None):
-            daemon.kill()
-            daemon.wait()
-        kill_trees(victims)
+                    found.append(int.from_bytes(peer[:4], "little"))
+        return found
 
     def _start(self, name, program, *arguments):
         with (self.folder / f"{name}.log").open("a") as log:
@@ -144,7 +153,8 @@ class Cluster:
         for node, port in zip(self.nodes, ports, strict=True):
             (folder / "gpus" / node.name).write_text(node.gpu)
             extra = f" Gres=gpu:{node.gres}" * bool(node.gres) + f" Features={node.features}" * bool(node.features)
-            lines.append(f"NodeName={node.name} NodeAddr=127.0.0.1 Port={port} CPUs=8 RealMemory=20000{extra}")
+            extra += f" CPUs={node.cpus}"
+            lines.append(f"NodeName={node.name} NodeAddr=127.0.0.1 Port={port} RealMemory=20000{extra}")
             for index in range(node.gres):
                 (folder / f"{node.name}-gpu{index}").symlink_to("/dev/null")
                 gres.append(f"NodeName={node.name} Name=gpu File={folder}/{node.name}-gpu{index} Flags=amd_gpu_env")

@@ -1,0 +1,75 @@
+"""Cases and programs that go wrong become rows with a reason, and the sweep goes on."""
+
+import time
+
+import psutil
+
+from support.faults import ALLOCATORS, SWEEP
+
+
+def outcomes(site, **wanted):
+    return {(row["allocator"], row["status"]) for row in site.rows(**wanted)}
+
+
+def reason(site, **wanted):
+    return site.rows(**wanted)[0]["reason"]
+
+
+def test_a_wrong_result_a_hang_a_crash_and_refused_xnack(site):
+    site.configure(sweep={**SWEEP, "allocators": ["device-fine", *ALLOCATORS], "timeout": 8})
+    faults = {"DOUBLE_NOOP": "pinned", "DOUBLE_HANG": "managed", "DOUBLE_FAULT": "registered"}
+    site.campaign(status=1, DOUBLE_GPU="MI250X", DOUBLE_REFUSE_XNACK="1", **faults)
+    assert outcomes(site) == {
+        ("device", "ok"),
+        ("device-fine", "ok"),
+        ("pinned", "wrong-result"),
+        ("registered", "crashed"),
+        ("managed", "timeout"),
+        ("system", "expected-fault"),
+    }
+    assert {(row["xnack_requested"], row["xnack_observed"]) for row in site.rows()} == {("1", "0")}
+    assert all(bool(row["value"]) == (row["status"] == "ok") for row in site.rows())
+    assert "during triad: first kernel" in reason(site, allocator="managed")
+    assert {"xnack-refused", "validation-failed", "memory-fault"} <= {each["code"] for each in site.json("findings.json")}
+    assert site.json("checks/verdict.json")["verdict"] == "failed"
+    assert list(site.folder.rglob("core*")) == []
+
+
+def test_a_gpu_that_no_longer_answers_stops_its_job_and_another_gpu_than_was_built_for_is_refused(site, tmp_path):
+    partitions = [{"name": "mislabelled", "gpu": "MI300A"}, {"name": "wedged", "gpu": "MI210"}]
+    site.configure(partitions, sweep={**SWEEP, "timeout": 8})
+    output = site.campaign(status=1, DOUBLE_GPU="MI210", DOUBLE_FAULT="pinned", DOUBLE_WEDGE=str(tmp_path / "wedge"))
+    assert "no longer answers after hip stream pinned" in output
+    assert outcomes(site, partition="wedged") == {("device", "ok"), ("pinned", "crashed")}
+    assert outcomes(site, partition="mislabelled") == {(name, "crashed") for name in ALLOCATORS}
+    assert "wrong GPU: built for MI300A" in reason(site, partition="mislabelled")
+
+
+def test_programs_that_fail_each_get_their_reason_and_log_and_leave_no_process(site):
+    marker = f"900.{time.time_ns()}"
+    rate = [{"name": "rate", "pattern": r"rate (\S+)"}]
+    programs = {
+        "unbuilt": {"source": "code", "build": "echo 'main.c:3: error: no such type'; exit 1", "run": "true"},
+        "crash": {"run": f"sleep {marker} & kill -SEGV $$"},
+        "hang": {"run": f"setsid sleep {marker} & sleep {marker}", "timeout": 1},
+        "flood": {"run": "yes"},
+        "silent": {"run": "echo done", "metrics": rate},
+        "good": {"run": "echo rate {value}; echo PASSED", "metrics": rate, "success": "PASSED", "params": {"value": 7}},
+    }
+    (site.folder / "code").mkdir()
+    (site.folder / "code" / "main.c").write_text("")
+    site.configure(modules=(), sweep={"models": []}, programs=[{"name": name, **rest} for name, rest in programs.items()])
+    site.campaign(status=1)
+
+    for name, status, words in (
+        ("unbuilt", "build-failed", "no such type"),
+        ("crash", "crashed", "SIGSEGV"),
+        ("hang", "timeout", "1 s"),
+        ("flood", "crashed", "output"),
+        ("silent", "wrong-result", "printed no rate"),
+    ):
+        failed = [row for row in site.rows(variant=name) if words in row["reason"]]
+        assert {row["status"] for row in failed} == {status}, site.rows(variant=name)
+        assert (site.results / failed[0]["reason"].rpartition("Log: ")[2]).is_file()
+    assert [float(row["value"]) for row in site.rows(variant="good", metric="rate")] == [7]
+    assert [each for each in psutil.process_iter(["cmdline"]) if marker in (each.info["cmdline"] or ())] == []
