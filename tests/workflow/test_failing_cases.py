@@ -30,7 +30,9 @@ def test_a_wrong_result_a_hang_a_crash_and_refused_xnack(site):
     assert {(row["xnack_requested"], row["xnack_observed"]) for row in site.rows()} == {("1", "0")}
     assert all(bool(row["value"]) == (row["status"] == "ok") for row in site.rows())
     assert "during triad: first kernel" in reason(site, allocator="managed")
-    assert {"xnack-refused", "validation-failed", "memory-fault"} <= {each["code"] for each in site.json("findings.json")}
+    assert {"xnack-refused", "validation-failed", "memory-fault"} <= {
+        each["code"] for each in site.json("findings.json")
+    }
     assert site.json("checks/verdict.json")["verdict"] == "failed"
     assert list(site.folder.rglob("core*")) == []
 
@@ -58,7 +60,9 @@ def test_programs_that_fail_each_get_their_reason_and_log_and_leave_no_process(s
     }
     (site.folder / "code").mkdir()
     (site.folder / "code" / "main.c").write_text("")
-    site.configure(modules=(), sweep={"models": []}, programs=[{"name": name, **rest} for name, rest in programs.items()])
+    site.configure(
+        modules=(), sweep={"models": []}, programs=[{"name": name, **rest} for name, rest in programs.items()]
+    )
     site.campaign(status=1)
 
     for name, status, words in (

@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 
-
 from memsweep.paths import ROOT
 from support.faults import ALLOCATORS, SWEEP, Ledger, measured
 from support.site import write_rocm_modules

@@ -18,6 +18,10 @@ def size_words(size: float) -> str:
     return f"{size:.0f} B"
 
 
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
 def printable(text: str) -> str:
     """Keeps a program's or a device's text from steering the terminal."""
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

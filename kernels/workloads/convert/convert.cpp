@@ -77,9 +77,10 @@ void workload::run(Case& c) {
   phase("fill");
   for (Array* array : {&in, &out}) array->fill(Pattern::constant(room, poison<float>()));
   c.report_placement(in);
-  // A GPU's copy is a ceiling only within its own memory.
-  if (c.device.kind == "cpu" || c.allocator.home == Home::device) measure(c, memcpy_pair(), {"plain"}, in, out);
   for (const Pair& pair : all_pairs()) measure(c, pair, forms_to_measure(c.options), in, out);
+  // A GPU's copy is a ceiling only within its own memory. It comes last, or where no kernel runs at all, not even the
+  // one that poisons, what it copied would pass for float-to-float.
+  if (c.device.kind == "cpu" || c.allocator.home == Home::device) measure(c, memcpy_pair(), {"plain"}, in, out);
   phase("free");
   for (Array* array : {&in, &out}) array->release();
 }

@@ -5,9 +5,13 @@ import pytest
 from support.kernels import Edit, build, run
 
 LENGTH = 1025
-SKIPS_LAST = Edit("models/hip/model.hpp", "i < n; i += threads_in_grid()) body(i);", "i + 1 < n; i += threads_in_grid()) body(i);")
+SKIPS_LAST = Edit(
+    "models/hip/model.hpp", "i < n; i += threads_in_grid()) body(i);", "i + 1 < n; i += threads_in_grid()) body(i);"
+)
 WRITES_NAN = Edit("workloads/stream/kernels.hpp", "return x + kScalar * y;", 'return T(__builtin_nan("")) + x + y;')
-DOT_SKIPS_LAST = Edit("models/hip/model.hpp", "i < n; i += threads_in_grid()) mine", "i + 1 < n; i += threads_in_grid()) mine")
+DOT_SKIPS_LAST = Edit(
+    "models/hip/model.hpp", "i < n; i += threads_in_grid()) mine", "i + 1 < n; i += threads_in_grid()) mine"
+)
 TUNED_DROPS_TAIL = Edit("models/hip/tuned.hpp", "i += threads_in_grid()) map(", "i += threads_in_grid()) if (i) map(")
 
 
@@ -46,23 +50,39 @@ def test_a_tuned_kernel_that_drops_what_is_left_over():
 
 
 def test_handover_with_one_element_left_alone():
-    result = measure("handover", Edit("workloads/handover/handover.cpp", "values[i] *= 2;", "if (i != 9) values[i] *= 2;"))
+    result = measure(
+        "handover", Edit("workloads/handover/handover.cpp", "values[i] *= 2;", "if (i != 9) values[i] *= 2;")
+    )
     assert len(wrong(result)) == 7
     assert result.having("ok") == []
 
 
 def test_convert_that_rounds_ties_the_wrong_way():
-    result = measure("convert", Edit("workloads/convert/kernels.hpp", "to_half(static_cast<float>(x))", "to_half(static_cast<float>(x) * 1.0000002F)"))
-    assert wrong(result) == {(f"{source}-to-half", form) for source in ("float", "int") for form in ("plain", "tuned")}
+    result = measure(
+        "convert",
+        Edit(
+            "workloads/convert/kernels.hpp",
+            "to_half(static_cast<float>(x))",
+            "to_half(static_cast<float>(x) * 1.0000002F)",
+        ),
+    )
+    rounded = ("bfloat16", "float", "int")
+    assert wrong(result) == {(f"{source}-to-half", form) for source in rounded for form in ("plain", "tuned")}
 
 
 def test_atomics_that_lose_one_add_say_how_many():
-    edit = Edit("workloads/atomics/kernels.hpp", "size_t) { atomicAdd(counter, 1); }", "size_t k) { atomicAdd(counter, k != 7); }")
+    edit = Edit(
+        "workloads/atomics/kernels.hpp",
+        "size_t) { atomicAdd(counter, 1); }",
+        "size_t k) { atomicAdd(counter, k != 7); }",
+    )
     (lost,) = measure("atomics", edit, gpu="MI300X").having("wrong-result")
     assert (lost.dtype, lost.params["access"], lost.details["lost"]) == ("int", "contended", 1)
 
 
-@pytest.mark.parametrize(("allocator", "loses"), [("managed", True), ("pinned", True), ("managed-coarse", False), ("device", False)])
+@pytest.mark.parametrize(
+    ("allocator", "loses"), [("managed", True), ("pinned", True), ("managed-coarse", False), ("device", False)]
+)
 def test_hardware_float_atomics_are_counted_as_lost_on_fine_grained_memory_of_mi200(allocator, loses):
     lost = measure("atomics", allocator=allocator, gpu="MI250X").having("wrong-result")
     assert [each.params["mode"] for each in lost] == ["hardware"] * 4 * loses
@@ -75,5 +95,9 @@ def test_atomic_min_is_checked_apart_from_add():
 
 
 def test_transfer_with_a_copy_that_misses_its_last_byte():
-    edit = Edit("workloads/transfer/transfer.cpp", "host.host(), size, hipMemcpyHostToDevice", "host.host(), size - 1, hipMemcpyHostToDevice")
+    edit = Edit(
+        "workloads/transfer/transfer.cpp",
+        "host.host(), size, hipMemcpyHostToDevice",
+        "host.host(), size - 1, hipMemcpyHostToDevice",
+    )
     assert wrong(measure("transfer", edit, allocator="pinned")) == {("host-to-device", "plain")}

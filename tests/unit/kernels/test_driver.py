@@ -78,4 +78,4 @@ def test_a_size_under_one_element_is_skipped_with_the_numbers():
 def test_no_gpu_is_an_error_and_no_rate():
     result = run(build("stream"), *SMALL, gpu="none")
     assert (result.exit_code, result.events.measurements) == (1, [])
-    assert result.events.error.startswith("no GPU")
+    assert result.events.error.startswith("No GPU")

@@ -19,7 +19,7 @@ from memsweep.prepare import prepare, probe_memo
 from memsweep.probe.node import probe
 from memsweep.record import Record
 from memsweep.store import Store
-from memsweep.text import say
+from memsweep.text import count, say
 
 # As long as the profile lets Snakemake wait for a file that a node wrote.
 _FILE_SYSTEM_SECONDS = 120
@@ -62,7 +62,8 @@ def plan_step(run: Run, name: str) -> None:
         write_whole(stages.path(f"jobs/{job.part}.json"), job.model_dump_json())
     write_whole(stages.path("planned"), "")
     minutes = sum(job.seconds for job in plan.jobs) / 60
-    work = f"{sum(len(job.tasks) for job in plan.jobs)} cases in {len(plan.jobs)} job(s), about {minutes:.1f} min"
+    cases = count(sum(len(job.tasks) for job in plan.jobs), "case")
+    work = f"{cases} in {count(len(plan.jobs), 'job')}, about {minutes:.1f} min"
     say(f"partition {name}: {work if plan.jobs else 'nothing is left to measure'}")
 
 

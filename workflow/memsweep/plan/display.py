@@ -7,7 +7,7 @@ from typing import Any
 from memsweep.campaign import Run
 from memsweep.plan.preview import Preview
 from memsweep.record import Case
-from memsweep.text import printable, size_words
+from memsweep.text import count, printable, size_words
 
 _MOST_WORDS = 12
 
@@ -38,7 +38,7 @@ def as_data(preview: Preview) -> dict[str, Any]:
 
 
 def show(run: Run, previews: list[Preview]) -> None:
-    lines = [f"Campaign {run.config.campaign}, {run.config.sweep.repeats} processes per case"]
+    lines = [f"Campaign {run.config.campaign}, {count(run.config.sweep.repeats, 'process')} per case"]
     for each in previews:
         lines += ["", *_partition(each)]
     if on_slurm := [each for each in previews if each.request]:
@@ -64,7 +64,7 @@ def _partition(preview: Preview) -> list[str]:
         groups[_title(task.case)].append(task)
     for title, tasks in groups.items():
         faults = sum(task.fault for task in tasks)
-        lines.append(f"  {title}: {len(tasks)} cases{f', {faults} expected to fault' if faults else ''}")
+        lines.append(f"  {title}: {count(len(tasks), 'case')}{f', {faults} expected to fault' if faults else ''}")
         lines += _axes([task.case for task in tasks])
     reasons = defaultdict(list)
     for unrun in cases.unrun:
@@ -77,7 +77,7 @@ def _partition(preview: Preview) -> list[str]:
         lines.append(f"  no job; one would ask for: sbatch {shlex.join(request.sbatch_options(request.max_minutes))}")
     for job in preview.plan.jobs:
         where = f"sbatch {shlex.join(request.sbatch_options(job.minutes or 0))}" if request else "on this machine"
-        lines.append(f"  job {job.part}: {len(job.tasks)} cases, about {job.seconds / 60:.1f} min: {where}")
+        lines.append(f"  job {job.part}: {count(len(job.tasks), 'case')}, about {job.seconds / 60:.1f} min: {where}")
     return lines
 
 
