@@ -69,7 +69,7 @@ def test_programs_that_fail_each_get_their_reason_and_log_and_leave_no_process(s
         ("unbuilt", "build-failed", "no such type"),
         ("crash", "crashed", "SIGSEGV"),
         ("hang", "timeout", "1 s"),
-        ("flood", "crashed", "output"),
+        ("flood", "crashed", "32 MiB"),
         ("silent", "wrong-result", "printed no rate"),
     ):
         failed = [row for row in site.rows(variant=name) if words in row["reason"]]

@@ -53,4 +53,4 @@ def test_the_wheel_runs_a_campaign_and_the_git_url_gives_the_same_files(site, cl
         files = [name for name in archive.namelist() if ".dist-info/" not in name]
         assert [name for name in files if archive.read(name) != (packages / name).read_bytes()] == []
     assert __version__ in site.run("memsweep", "--version")
-    assert "passed" in site.run("memsweep", "check", "-t", "smoke")
+    assert "PASSED: 1 of 1" in site.run("memsweep", "check", "-t", "smoke")

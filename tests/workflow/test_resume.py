@@ -4,9 +4,17 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from memsweep.paths import ROOT
 from support.faults import ALLOCATORS, SWEEP, Ledger, measured
 from support.site import write_rocm_modules
+
+
+@pytest.fixture
+def site(site):
+    site.env["DOUBLE_GPU"] = "MI210"
+    return site
 
 
 def test_an_added_allocator_and_a_damaged_record_are_all_that_is_measured(site):

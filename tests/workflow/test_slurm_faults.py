@@ -73,7 +73,7 @@ def test_ctrl_c_a_second_run_and_a_killed_snakemake(site, cluster):
 
 
 def test_a_job_near_its_time_limit_stops_cleanly(site, cluster):
-    site.configure([{**MI200, "slurm": {"partition": "mi200", "time": "1:00"}}], sweep=SWEEP)
+    site.configure([{**MI200, "slurm": {"partition": "mi200", "time": "0:01:00"}}], sweep=SWEEP)
     ledger = Ledger(site)
     assert "stopped near its time limit" in site.campaign(*SLURM, status=1, DOUBLE_HANG="managed")
     assert states(cluster) == ["COMPLETED"]

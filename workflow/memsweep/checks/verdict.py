@@ -12,7 +12,7 @@ from memsweep.checks.session import Session
 from memsweep.config import Config
 from memsweep.files import write_whole
 from memsweep.paths import CHECKS
-from memsweep.text import printable
+from memsweep.text import count, printable
 
 _MOST_LINES = 50
 _OUTPUTS = ("verdict.json", "junit.xml", "reframe.json", "reframe.log")
@@ -55,10 +55,10 @@ def _run_reframe(recorded: Recorded, folder: Path) -> Session:
 
 
 def _decide(recorded: Recorded, ran: Session, campaign: Path) -> tuple[str, str]:
-    records = f"{recorded.statuses.total():,} records"
+    records = count(recorded.statuses.total(), "record")
     failed = sum(each.failed for each in ran.outcomes)
     if failed:
-        return "failed", f"{failed} of {len(ran.outcomes)} ReFrame checks over {records} failed."
+        return "failed", f"{failed} of {count(len(ran.outcomes), 'ReFrame check')} over {records} failed."
     if ran.aborted or len(ran.outcomes) != len(recorded.groups):
         return "not-run", f"ReFrame stopped before its checks were over. See {campaign / 'checks' / 'reframe.log'}."
     if not recorded.measured:
@@ -69,7 +69,7 @@ def _decide(recorded: Recorded, ran: Session, campaign: Path) -> tuple[str, str]
     warnings = sum(len(group.warnings) for group in recorded.groups.values())
     parts = [f"ReFrame found no failure in {records}"]
     parts += [f"{bounded:,} rates are within their bounds"] * bool(bounded)
-    parts += [f"{warnings:,} warning{'s' * (warnings > 1)}"] * bool(warnings)
+    parts += [count(warnings, "warning")] * bool(warnings)
     if not any(group.metrics for group in recorded.groups.values()):
         parts.append("speed is not judged, for lack of a bound")
     return "passed", f"{'; '.join(parts)}."

@@ -42,12 +42,13 @@ def probe_step(run: Run, name: str) -> None:
 def build_step(run: Run, name: str) -> None:
     stages = Stages(run, name)
     prepared = stages.prepared()
-    if prepared.node:
-        for line in (prepared.node.words, *prepared.node.notes):
-            say(f"partition {name}: {line}")
+    told = [prepared.node.words, *prepared.node.notes] if prepared.node else []
+    for line in told:
+        say(f"partition {name}: {line}")
     builds = build_partition(run.config, run.config.partition(name), prepared, run.campaign)
     for reason in dict.fromkeys(built.reason for built in builds if built.status not in ("ok", "skipped")):
-        say(f"partition {name}: {reason}")
+        if reason not in told:
+            say(f"partition {name}: {reason}")
     write_whole(stages.path("builds.json"), BUILDS.dump_json(builds).decode())
 
 
