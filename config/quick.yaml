@@ -1,4 +1,4 @@
-# This machine, with the compilers that are at hand:  make run
+# A first look at this machine in under a minute, with the compilers that are at hand:  make run
 campaign: quick
 site:
   toolchains:
@@ -7,5 +7,7 @@ site:
     - {name: local}
 sweep:
   workloads: [stream]
-  repeats: 3
+  dtypes: [double]
+  sizes: [256MiB]  # 'auto' is out of every cache, and is what AMD's pass marks need
+  repeats: 2
   seconds: 0.1

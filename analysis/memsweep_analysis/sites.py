@@ -40,7 +40,7 @@ class Site:
         return self.partition if self.toolchain == "default" else f"{self.partition}, toolchain {self.toolchain}"
 
     def workload(self, name: str) -> pd.DataFrame:
-        return self.rows[self.rows["workload"].to_numpy() == name]
+        return self.rows.loc[self.rows["workload"].to_numpy() == name, :]
 
     def behind(self, rows: pd.DataFrame) -> list[Record]:
         """A process of each of those rows."""

@@ -11,7 +11,7 @@ from rich.text import Text
 from memsweep.record import FAILED
 from memsweep_analysis import words
 from memsweep_analysis.findings import Finding
-from memsweep_analysis.summary import Grid, Recommendation, SiteSummary, Stored
+from memsweep_analysis.summary import Grid, Recommendation, SiteSummary, Stored, Trouble
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold", "failed": "bold red", "passed": "bold green"}
 # The report has them all.
@@ -30,13 +30,9 @@ def print_campaign(console: Console, campaign: Path, stored: Stored) -> None:
         for site in summary.sites:
             _print_site(console, site)
     print_findings(console, [finding for finding in stored.findings if finding.severity != "info"])
-    failures = [
-        f"{trouble.status}: {trouble.cases[0].name}"
-        f"{f' and {len(trouble.cases) - 1:,} more' if trouble.cases[1:] else ''}: {trouble.reason}"
-        for trouble in summary.troubles
-        if trouble.status in FAILED
-    ]
-    print_list(console, "Failed", failures)
+    troubles = summary.troubles
+    print_list(console, "Skipped", [_trouble_line(each) for each in troubles if each.status == "skipped"])
+    print_list(console, "Failed", [f"{one.status}: {_trouble_line(one)}" for one in troubles if one.status in FAILED])
     print_list(console, "Left out, as they cannot be read", stored.damaged)
     print_list(console, "Not finished", [f"{name}: {reason}" for name, reason in stored.pending.items()])
     if verdict := stored.verdict:
@@ -48,6 +44,11 @@ def print_campaign(console: Console, campaign: Path, stored: Stored) -> None:
         console.print(f"The report has {words.count(minor, 'finding')} for information.", highlight=False)
     for name, path in (("Table", "results.csv"), ("Figures", "figures"), ("Report", "report.html")):
         console.print(plain(f"{name + ':':9}{campaign / path}"), soft_wrap=True)
+
+
+def _trouble_line(trouble: Trouble) -> str:
+    more = f" and {len(trouble.cases) - 1:,} more" if trouble.cases[1:] else ""
+    return f"{trouble.cases[0].name}{more}: {trouble.reason}"
 
 
 def print_findings(console: Console, findings: Iterable[Finding]) -> None:
@@ -66,7 +67,8 @@ def print_grid(console: Console, grid: Grid, text_columns: int = 1) -> None:
     for place, name in enumerate(["", *grid.columns]):
         table.add_column(plain(name), justify="left" if place < text_columns else "right", overflow="fold")
     for line in grid.lines:
-        table.add_row(*map(plain, line))
+        if set(line[1:]) - {""} != {"skipped"}:  # These are listed below, with their reasons.
+            table.add_row(*map(plain, line))
     console.print(table, "")
 
 

@@ -151,7 +151,7 @@ class KernelBuilder:
                     built.info.scratch = [kernel for kernel in timed if kernel.scratch_bytes]
             else:
                 error = compilers.first_error(log.read_text(encoding="utf-8", errors="replace"))
-                built.status, built.reason = "build-failed", f"{error} Log: {log}"
+                built.status, built.reason = "build-failed", f"{error.rstrip('.')}. Log: {log}"
             yield built
 
 

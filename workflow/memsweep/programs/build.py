@@ -80,7 +80,7 @@ class ProgramBuilder:
                 source.copy(origin, paths, folder)
             folder.mkdir(parents=True, exist_ok=True)
             if program.build and (error := self._run_build_line(built, env, log)):
-                built.status, built.reason = "build-failed", f"{error} Log: {log}"
+                built.status, built.reason = "build-failed", f"{error.rstrip('.')}. Log: {log}"
                 return
             finished.touch()
         built.info.log = str(log) if program.build else ""
