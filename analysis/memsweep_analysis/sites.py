@@ -118,7 +118,8 @@ def leading(rows: pd.DataFrame) -> pd.DataFrame:
     ran = rows["status"] == "ok"
     merit = 16 * ran + 8 * (rows["device_kind"] == "gpu") + 4 * (rows["model"] == "hip")
     merit += 2 * (rows["model"] == "cpu") + (rows["variant"] == "default")
-    return rows[rows["build"] == rows["build"].iloc[int(merit.argmax())]]
+    build: str = rows["build"].iloc[int(merit.argmax())]
+    return rows[rows["build"] == build]
 
 
 def largest(rows: pd.DataFrame) -> pd.DataFrame:

@@ -106,10 +106,12 @@ class Stored(BaseModel):
         summary = Summary.model_validate_json((campaign / "summary.json").read_bytes())
         findings = FINDINGS.validate_json((campaign / "findings.json").read_bytes())
         stored = cls(summary=summary, findings=findings, damaged=summary.unreadable)
-        for field, name in (("verdict", "checks/verdict.json"), ("pending", "pending.json")):
+        for field, name, read in (
+            ("verdict", "checks/verdict.json", Verdict.model_validate_json),
+            ("pending", "pending.json", TypeAdapter(dict[str, str]).validate_json),
+        ):
             try:
-                adapter = TypeAdapter[object](cls.model_fields[field].annotation)
-                setattr(stored, field, adapter.validate_json((campaign / name).read_bytes()))
+                setattr(stored, field, read((campaign / name).read_bytes()))
             except FileNotFoundError:
                 pass
             except ValidationError as error:

@@ -138,7 +138,7 @@ def _recommend(use: str, site: Site, choice: Choice, measured: Callable[[Row], s
         ),
         "It ran in one process only, so its noise is unknown.": best["repeats"] < 2,
     }
-    xnack = None if pd.isna(best["xnack_requested"]) else int(best["xnack_requested"])
+    xnack: int | None = None if pd.isna(best["xnack_requested"]) else int(best["xnack_requested"])
     return Recommendation(
         use=use,
         answer=_answer(choice),

@@ -88,7 +88,8 @@ def _plot(axes: Axes, chart: Chart, lines: list[_Line], breadth: float) -> None:
         axes.add_artist(Line2D(x, line.points[:, 1], **line.style))
         ranges.append(np.column_stack([x, line.points[:, 2:]]))
         colours += [line.style["color"]] * len(x)
-    axes.vlines(*np.concatenate(ranges).T, colors=colours, linewidth=1)
+    at, low, high = np.concatenate(ranges).T
+    axes.vlines(at, low, high, colors=colours, linewidth=1)
     for level in chart.guides.values():
         axes.axhline(level, **_GUIDE)
 

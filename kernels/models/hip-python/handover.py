@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import driver
@@ -61,14 +62,15 @@ def measure_steps(case: Case, n: int) -> None:
         phase("allocate")
         shared = Shared(case, n)
         seconds = {"allocate": shared.allocation_seconds}
-        for name, *steps in (
-            ("fill", partial(shared.cpu_side.write, start)),
-            ("first-kernel", shared.to_device, shared.launch),
-            ("settling", *[shared.launch] * _SETTLING_KERNELS),
-            ("steady-kernel", shared.launch),
-            ("read-back", partial(shared.read, expected)),
-            ("free", shared.release),
-        ):
+        life: dict[str, list[Callable[[], object]]] = {
+            "fill": [partial(shared.cpu_side.write, start)],
+            "first-kernel": [shared.to_device, shared.launch],
+            "settling": [shared.launch] * _SETTLING_KERNELS,
+            "steady-kernel": [shared.launch],
+            "read-back": [partial(shared.read, expected)],
+            "free": [shared.release],
+        }
+        for name, steps in life.items():
             phase(name)
             seconds[name] = timed(*steps)
             if name == "first-kernel" and not lives:
