@@ -40,7 +40,8 @@ class Site:
         return self.partition if self.toolchain == "default" else f"{self.partition}, toolchain {self.toolchain}"
 
     def workload(self, name: str) -> pd.DataFrame:
-        return self.rows.loc[self.rows["workload"].to_numpy() == name, :]
+        its: pd.DataFrame = self.rows[self.rows["workload"].to_numpy() == name]
+        return its
 
     def behind(self, rows: pd.DataFrame) -> list[Record]:
         """A process of each of those rows."""
