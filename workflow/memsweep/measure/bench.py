@@ -18,7 +18,7 @@ from memsweep.probe import host
 from memsweep.probe.node import Node, look
 from memsweep.programs import outcome as program_outcome
 from memsweep.programs import shell
-from memsweep.record import PROGRAM, Device, Record
+from memsweep.record import PROGRAM, Device, Measurement, Record
 from memsweep.store import name_of
 
 _KEPT_OUTPUT = 2**16
@@ -101,8 +101,10 @@ class Bench:
         log = self.run.campaign / "logs" / "cases" / self.job.partition / f"{name_of(record)}.log"
         write_whole(log, _ends(done.stdout + done.stderr, _KEPT_LOG))
         record.log = str(log.relative_to(self.run.campaign))
-        if record.case.model == PROGRAM and record.reason:
-            record.reason += f". Log: {record.log}"
+        if record.case.model == PROGRAM:
+            outcomes: list[Record | Measurement] = [record, *record.measurements]
+            for each in outcomes:
+                each.reason += f". Log: {record.log}" * bool(each.reason)
 
     def _command(self, built: Built, arguments: list[str]) -> list[str]:
         index = self.node.index if self.node.targets else self.partition.device or 0
