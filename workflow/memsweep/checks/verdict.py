@@ -68,7 +68,7 @@ def _decide(recorded: Recorded, ran: Session, campaign: Path) -> tuple[str, str]
     bounded = sum(bool(each.floor or each.ceiling) for group in recorded.groups.values() for each in group.metrics)
     warnings = sum(len(group.warnings) for group in recorded.groups.values())
     parts = [f"ReFrame found no failure in {records}"]
-    parts += [f"{bounded:,} rates are within their bounds"] * bool(bounded)
+    parts += [f"{count(bounded, 'bound')} held"] * bool(bounded)
     parts += [count(warnings, "warning")] * bool(warnings)
     if not any(group.metrics for group in recorded.groups.values()):
         parts.append("speed is not judged, for lack of a bound")
