@@ -63,6 +63,7 @@ def test_programs_that_fail_each_get_their_reason_and_log_and_leave_no_process(s
     site.configure(
         modules=(), sweep={"models": []}, programs=[{"name": name, **rest} for name, rest in programs.items()]
     )
+    assert "no such type" in site.campaign("build", status=1)
     site.campaign(status=1)
 
     for name, status, words in (

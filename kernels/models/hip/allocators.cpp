@@ -1,7 +1,7 @@
 // HIP's allocators, chosen at run time.
 #include "driver/events.hpp"
 #include "driver/host.hpp"
-#include "models/hip/runtime.hpp"
+#include "models/hip/api.hpp"
 
 #define HIP_HAS_ROOM(call) !hip::failed_with(hipErrorOutOfMemory, call, #call)
 

@@ -4,7 +4,7 @@
 
 #include "driver/events.hpp"
 #include "driver/host.hpp"
-#include "models/hip/runtime.hpp"
+#include "models/hip/api.hpp"
 
 namespace memsweep {
 namespace {

@@ -6,7 +6,7 @@
 #include "driver/host.hpp"
 
 #ifdef KOKKOS_ENABLE_HIP
-#include "models/hip/runtime.hpp"
+#include "models/hip/api.hpp"
 #endif
 
 namespace memsweep {

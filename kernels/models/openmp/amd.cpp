@@ -3,7 +3,7 @@
 
 #include "driver/events.hpp"
 #include "driver/numa.hpp"
-#include "models/hip/runtime.hpp"
+#include "models/hip/api.hpp"
 #include "models/openmp/device.hpp"
 
 namespace memsweep::openmp {

@@ -6,7 +6,7 @@
 #include "driver/host.hpp"
 
 #ifdef MEMSWEEP_SYCL_ON_AMD
-#include "models/hip/runtime.hpp"
+#include "models/hip/api.hpp"
 #endif
 
 namespace memsweep {

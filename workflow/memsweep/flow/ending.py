@@ -32,7 +32,8 @@ def finish(run: Run, *, complete: bool) -> int:
     pending = _pending(run, why)
     verdict_file = run.campaign / "checks" / "verdict.json"
     if complete and not verdict_file.exists():
-        return 0  # Only part of the workflow was asked for, such as the builds.
+        # Only part of the workflow was asked for, such as the builds.
+        return int(any(Stages(run, each.name).a_build_failed() for each in run.config.site.partitions))
     try:
         if not complete:
             update_report(run, why)

@@ -10,6 +10,7 @@ from memsweep.campaign import Run
 from memsweep.plan.jobs import Job
 from memsweep.prepare import Prepared
 from memsweep.probe.node import Node
+from memsweep.record import FAILED
 
 BUILDS = TypeAdapter(list[Built])
 
@@ -38,6 +39,9 @@ class Stages:
 
     def builds(self) -> list[Built]:
         return BUILDS.validate_json(self.path("builds.json").read_bytes())
+
+    def a_build_failed(self) -> bool:
+        return self.path("builds.json").exists() and any(built.status in FAILED for built in self.builds())
 
     def parts(self) -> list[int]:
         return sorted(int(path.stem) for path in self.path("jobs").glob("[0-9]*.json"))
