@@ -47,6 +47,13 @@ def test_a_cpu_install_validates_with_every_allocator(tmp_path, name, model, all
     assert seen == {(workload, allocator, "ok", "cpu") for workload in WORKLOADS for allocator in allocators}
 
 
+def test_compute_validates_on_hip_cpu(tmp_path):
+    sweep = {"workloads": "compute", "allocators": "device", "sizes": "64KiB"}
+    site = configured(tmp_path, "hip-cpu", real_rocm.given("HIP_CPU"), {}, sweep)
+    site.campaign()
+    assert [row["status"] for row in site.rows()] == ["ok"] * 7
+
+
 @pytest.mark.parametrize(("name", "model"), [("KOKKOS_GFX90A", "kokkos"), ("RAJA_GFX90A", "raja")])
 def test_a_hip_install_compiles_with_the_code_object_that_was_asked_for(tmp_path, name, model):
     variants = [{"name": "default", "model": model, "code_object": "xnack+"}]

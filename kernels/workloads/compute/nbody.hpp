@@ -26,7 +26,7 @@ struct Pull {
       const Body other = tile[j];
       const float dx = other.x - me.x, dy = other.y - me.y, dz = other.z - me.z;
       const float squared = dx * dx + dy * dy + dz * dz + kSoftening;
-#ifdef COMPUTE_ON_HIP
+#if defined(COMPUTE_ON_HIP) && !defined(__HIP_CPU_RT__)
       const float inverse = rsqrtf(squared);
 #else
       const float inverse = 1 / std::sqrt(squared);
