@@ -11,6 +11,7 @@ from memsweep.record import FAILED, PROGRAM
 from memsweep_analysis import words
 from memsweep_analysis.advice import advise
 from memsweep_analysis.conditions import command_line, conditions
+from memsweep_analysis.figures import atomics, compute, convert, guidelines, handover, transfer
 from memsweep_analysis.figures.marks import by_device, joined, kernel_of, marks, subject, titled, with_share
 from memsweep_analysis.figures.programs import program_conditions, program_marks
 from memsweep_analysis.figures.stream import bandwidths
@@ -71,13 +72,27 @@ def _site(site: Site) -> SiteSummary:
 
 
 def _grids(site: Site) -> Iterator[Grid]:
-    for _, rows in by_device(prefer(largest(bandwidths(site)), dtype="double")):
-        if (rows["status"] == "ok").any():
-            yield _stream_grid(site, rows)
+    streams = [rows for _, rows in by_device(prefer(largest(bandwidths(site)), dtype="double"))]
+    yield from [_stream_grid(site, rows) for rows in streams if (rows["status"] == "ok").any()] or _other_grids(site)
     for name, own in site.workload(PROGRAM).groupby("variant"):
         cells = program_marks(own)
         cells["label"] = joined(cells["label"], cells["series"])
         yield _grid(f"Your program: {name}", cells, cells["panel"], program_conditions(site, own))
+
+
+def _other_grids(site: Site) -> Iterator[Grid]:
+    """A campaign without stream shows the first figure of each of its workloads, with the fewer columns."""
+    for workload in (handover, convert, atomics, transfer, guidelines, compute):
+        chart = next(workload.charts(site), None)
+        if chart and (chart.marks["status"] == "ok").any():
+            cells, title = chart.marks, chart.title
+            if chart.kind == "lines":
+                longest = cells["x"].max()
+                cells = cells[cells["x"].isna() | (cells["x"] == longest)]
+                title += f": {chart.axis} at {words.size(longest)}"
+            sides = (joined(cells["section"], cells["label"]), joined(cells["panel"], cells["series"]))
+            column, label = sorted((side.str.replace("\n", " ") for side in sides), key=pd.Series.nunique)
+            yield _grid(title, cells.assign(label=label), column, chart.conditions)
 
 
 def _stream_grid(site: Site, rows: pd.DataFrame) -> Grid:

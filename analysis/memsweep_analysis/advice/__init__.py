@@ -42,7 +42,7 @@ def advise(site: Site) -> list[Recommendation]:
     if (site.rows["model"] == PROGRAM).all():
         evidence = "Only your own programs ran here. Sweep the workloads stream and handover for advice."
     else:
-        evidence = "No stream or handover case ran on a GPU here."
+        evidence = "Advice needs the workloads stream and handover, and none of their cases gave a value here."
     return [Recommendation(use=ANY, answer="unmeasured", evidence=evidence)]
 
 

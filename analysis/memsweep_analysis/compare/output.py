@@ -49,7 +49,8 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
             [name, row.verdict, _value(row, "a"), _value(row, "b"), _change(row)]
             for name, row in zip(names, shown.itertuples(), strict=True)
         ]
-        title = f"{_heading(shown, rows)}\n{common}"
+        under = f"{common} A and B are medians; the speed compares geometric means.".strip()
+        title = f"{_heading(shown, rows)}\n{under}"
         print_grid(console, Grid(title=title, columns=["verdict", "A", "B", "speed"], lines=lines), text_columns=2)
     failing = rows[rows["newly_failing"]]
     by_cause = pd.Series(_names(failing, shorten=False)[0], failing.index, object).groupby(failing["note"], sort=False)

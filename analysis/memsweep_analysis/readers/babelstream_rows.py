@@ -11,7 +11,7 @@ KERNELS = "Copy|Mul|Add|Triad|Dot|Nstream"
 UNIT = r"[KMGTkmgt]i?[Bb]"
 
 _TEXT_HEADER = re.compile(rf"Function\s+(?:Max )?({UNIT})(?:ytes)?/s")
-_CSV_HEADER = re.compile(r'"?function"?\s*([,;\t])')
+_CSV_HEADER = re.compile(r'"?function"?\s*([,;\t])', re.I)
 _CSV_RATE = re.compile(rf"(max_)?({UNIT})(?:ytes)?_per_sec")
 _NUMBER = r"\d{1,15}(?:\.\d{1,20})?(?:[eE][+-]?\d{1,2})?"
 # Columns are 12 wide, so a rate of eight digits before the point touches the next column.
@@ -45,7 +45,7 @@ def header(text: str) -> Layout | None:
     if match := _TEXT_HEADER.match(text):
         return Layout(unit_bytes(match[1]))
     if match := _CSV_HEADER.match(text):
-        columns = _cells(text, match[1])
+        columns = _cells(text.lower(), match[1])
         for index, column in enumerate(columns):
             if rate := _CSV_RATE.fullmatch(column):
                 columns[index] = "rate"

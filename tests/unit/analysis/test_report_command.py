@@ -150,3 +150,10 @@ def test_the_analysis_imports_only_records_and_hardware_from_the_workflow():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported |= {f"{getattr(node, 'module', '')}.{name.name}".strip(".") for name in node.names}
     assert {name.split(".")[1] for name in imported if name.startswith("memsweep.")} == {"record", "hardware"}
+
+
+def test_a_campaign_without_stream_still_shows_its_numbers(tmp_path, run):
+    others = [name for name in records.WORKLOADS if name != "stream"]
+    output = run(records.write(tmp_path, records.sweep(workloads=others, allocators=("device", "pinned"), repeats=1)))
+    for words in ("100 kernels a turn", "float → half", "contended", "GB/s at 2 GiB", "coalescing", "sgemm"):
+        assert words in output

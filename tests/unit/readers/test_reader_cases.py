@@ -20,6 +20,7 @@ def test_the_phase_table_of_a_csv_is_no_result():
 
 def test_a_csv_as_a_spreadsheet_saves_it():
     assert rows(CSV.replace(",", ";") + "Triad;9;1024;8;1234,5;0,1;0,1;0,1\n;;;;\n") == [("triad", 1.2345)]
+    assert rows(CSV.upper() + "Triad,9,1024,8,1234.5,0.1,0.1,0.1\n") == [("triad", 1.2345)]
 
 
 def test_triad_only_prints_a_mean_in_gigabytes():
