@@ -1,5 +1,6 @@
 """`memsweep check` and plain `reframe` when something is amiss."""
 
+import runpy
 import sys
 
 import pytest
@@ -33,8 +34,8 @@ def test_the_printed_configuration_serves_plain_reframe(bare):
     toolchains = [{"name": "6.10", "env": {"NOTE": "{{ it's $HOME }}"}}]
     bare.configure([{"name": "here"}], site={"toolchains": toolchains})
     printed = check(bare, "--print-config", status=0)
-    assert "{{ it's $HOME }}" in printed
     (bare.folder / "settings.py").write_text(printed)
+    assert "{{ it's $HOME }}" in str(runpy.run_path(bare.folder / "settings.py")["site_configuration"])
     listing = bare.run("reframe", "-C", "settings.py", "-c", str(CHECKS), "-t", "performance", "--list=C")
     assert "Bandwidth" in listing
     assert "@memsweep:here+_6_10" in listing

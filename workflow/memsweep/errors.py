@@ -19,7 +19,8 @@ class InputError(MemsweepError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known spelling, or lists them all when none is near."""
     by_lower = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
+    swapped = [name for name in by_lower if sorted(name) == sorted(word.lower())]
+    nearest = swapped or difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
     if nearest:
         return f"Did you mean '{by_lower[nearest[0]]}'?"
     return f"Known: {', '.join(by_lower.values())}." if by_lower else "None is known."

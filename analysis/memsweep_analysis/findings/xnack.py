@@ -52,14 +52,17 @@ def memory_fault(evidence: Evidence) -> Iterator[Claim]:
     machine = evidence.machine
     remedy = device_memory_or_xnack(machine, "allocate with hipMalloc and copy, or in OpenMP map the array")
     pass_with_xnack = {(run.group, run.toolchain) for run in evidence.runs if run.passed and run.xnack and run.group}
-    for run in evidence.showing("memory-fault", unless=["null-pointer"]):
-        lines, mode = run.quote("memory-fault", "needs-xnack"), evidence.mode(run)
+    faulted = list(evidence.showing("memory-fault", unless=["null-pointer"]))
+    fault_with_xnack = {(run.group, run.toolchain, run.allocator) for run in faulted if run.xnack and run.group}
+    for run in faulted:
+        lines = run.quote("memory-fault", "needs-xnack")
+        mode = (run.group, run.toolchain, run.allocator) in fault_with_xnack or evidence.mode(run)
         entry = hardware.table().allocators.get(run.allocator)
         if run.expected_fault:
             summary = "kernels fault on malloc memory while XNACK is off, as expected."
             yield Claim("info", summary, lines, remedy, cause="expected")
         elif mode or machine.is_other_vendor or (entry and not entry.needs_xnack):
-            why = "XNACK was on" if mode else "It needed no XNACK"
+            why = "It does so with XNACK on" if mode else "It needed no XNACK"
             summary = (
                 f"a kernel touched memory that it may not. {why}, so the likely cause is an index out of bounds, "
                 "freed memory, or a failing GPU."

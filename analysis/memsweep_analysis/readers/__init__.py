@@ -3,9 +3,19 @@
 import io
 from typing import BinaryIO, TextIO
 
-from memsweep_analysis.readers import amd_log, babelstream, errors, hecbench, omp_trace, rocm_smi, rocminfo, settings
+from memsweep_analysis.readers import (
+    amd_log,
+    babelstream,
+    errors,
+    hecbench,
+    omp_trace,
+    rocm_smi,
+    rocminfo,
+    scan,
+    settings,
+)
 from memsweep_analysis.readers.log import Log
-from memsweep_analysis.readers.scan import Reader, scan
+from memsweep_analysis.readers.scan import Reader
 
 __all__ = ["FORMATS", "Log", "read", "read_text"]
 
@@ -35,7 +45,7 @@ def read_text(text: str, name: str = "") -> Log:
 
 def _read(stream: TextIO, name: str) -> Log:
     log = Log(name)
-    ended = scan(stream, [reader(log) for reader, _ in _READERS])
+    ended = scan.scan(stream, [reader(log) for reader, _ in _READERS])
     # A trace has no last line to wait for, and no runtime leaves a line unended.
     if not ended and log.formats.keys() & {amd_log.FORMAT, omp_trace.FORMAT}:
         log.cut("it ends in the middle of a line")

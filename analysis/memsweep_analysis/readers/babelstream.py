@@ -175,7 +175,9 @@ class BabelStream(Reader):
         for table in launch.tables[1:]:
             table.signs |= {kind: line for kind, line in heading.signs.items() if kind in WRONG}
         finished = [table for table in launch.tables if table.rows]
-        if len(finished) < max(launch.banners, len(launch.tables)) and not heading.signs.keys() & (FATAL | WRONG):
+        # The versions that word their verdict so exit after it. Older ones go on to the table.
+        gave_up = heading.signs.keys() & FATAL or any(line.startswith("FAILED val") for line in heading.signs.values())
+        if len(finished) < max(launch.banners, len(launch.tables)) and not gave_up:
             self.log.cut("a BabelStream run stops before its results")
         # Version 3 brought Dot and CSV.
         has_dot = heading.version[:1] > "2" or bool(launch.layout and launch.layout.columns)

@@ -31,7 +31,7 @@ EDGES = {
     "vector-add": edit("vectors", "out[i] = x[i] + y[i];", "if (i != 700) out[i] = x[i] + y[i];"),
     "sgemm": edit("sgemm", "return row < side && column < side", "return row < side && column + 1 < side"),
     "nbody": edit("nbody", "? n - first :", "? n - first - 1 :"),
-    "nqueens": edit("nqueens", "if (untried != queen) {", "if (untried != queen && item) {"),
+    "nqueens": edit("nqueens", "if (untried != queen) {", "if (untried != queen && depth < 1) {"),
 }
 HALF_ON_HIP = edit("vectors", "x[i], y[i]); }\n};\n\n#else", "y[i], x[i]); }\n};\n\n#else")
 HALF_ON_CPU = edit("vectors", "kAlpha * to_float(x[i])", "to_float(x[i])")

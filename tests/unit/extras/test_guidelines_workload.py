@@ -109,7 +109,7 @@ def spoiled_ways(spoiled):
     return named | {(advice, way) for advice, way in every if advice in spoiled and spoiled[advice] is None}
 
 
-@pytest.mark.parametrize(("elements", "gpu"), [(1, "MI100"), (RAGGED, "MI250X"), (70_001, "MI300A")])
+@pytest.mark.parametrize(("elements", "gpu"), [(1, "MI210"), (RAGGED, "MI250X"), (70_001, "MI300A")])
 def test_every_way_gives_its_advices_answer(elements, gpu):
     done = measured(elements=elements, gpu=gpu)
     assert done.all_ok, (done.having("wrong-result"), done.events.error, done.stderr)

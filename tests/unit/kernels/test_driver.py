@@ -38,6 +38,14 @@ def test_sizes_past_32_bits_are_counted_right(elements):
     assert f"{3 * 8 * elements // 2**30}" in result.events.skip
 
 
+def test_a_build_never_guesses_its_target(tmp_path):
+    for target in ("", "native"):
+        options = ["-DMEMSWEEP_MODEL=hip", f"-DMEMSWEEP_TARGETS={target}", "-G", "Ninja"]
+        done = subprocess.run(["cmake", "-S", KERNELS, "-B", tmp_path, *options], capture_output=True, text=True)
+        assert done.returncode
+        assert f"MEMSWEEP_TARGETS is '{target}'" in done.stderr
+
+
 def test_no_grid_reaches_2_to_the_32_work_items(tmp_path):
     (tmp_path / "grids.cpp").write_text("""
 #include <cstdio>

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -40,16 +41,18 @@ def judge_campaign(campaign: Path, config: Config) -> None:
 
 
 def _run_reframe(recorded: Recorded, folder: Path) -> Session:
-    # ReFrame expands $ in the paths that it is given, so it gets only relative ones, in a folder of its own.
-    with tempfile.TemporaryDirectory(prefix=".reframe-", dir=folder) as name:
+    # ReFrame expands $ in the paths that it is given, so it works away from the campaign's folder.
+    with tempfile.TemporaryDirectory(prefix="memsweep-") as name:
         scratch = Path(name)
         (scratch / "settings.py").write_text(session.settings_text(_SETTINGS), encoding="utf-8")
         groups = scratch / "groups.json"
         groups.write_text(json.dumps({key: each.model_dump() for key, each in recorded.groups.items()}), "utf-8")
         options = ["-C", "settings.py", "-c", str(CHECKS / "campaign_records.py"), "--system=campaign", "--run"]
-        options += ["--exec-policy=serial", "--nocolor", "--report-file=../reframe.json", "--report-junit=../junit.xml"]
+        options += ["--exec-policy=serial", "--nocolor", "--report-file=reframe.json", "--report-junit=junit.xml"]
         with (folder / "reframe.log").open("w", encoding="utf-8") as log:
             status = session.run(options, {**os.environ, "MEMSWEEP_GROUPS": str(groups)}, scratch, log)
+        for report in filter(Path.exists, (scratch / "reframe.json", scratch / "junit.xml")):
+            shutil.copyfile(report, folder / report.name)
     session.mark_skips(folder / "junit.xml", folder / "reframe.json")
     return session.read(folder / "reframe.json", status)
 

@@ -7,12 +7,12 @@ from memsweep.record import Case
 from memsweep.workloads import WORKLOADS
 
 # Cautious rates in bytes per second.
-_HOST_WORK = 8e9  # filling, poisoning and comparing, on a few cores
+_HOST_WORK = 10e9  # filling, poisoning and comparing, on a few cores
 _CPU = 20e9
 _LINK = 50e9  # both directions together
 _GPU = 1000e9
 _START_SECONDS = {"gpu": 1.0, "cpu": 0.1}
-_MOST_SAMPLES = 100
+_USUAL_SAMPLES = 25  # until the noise target is met
 _LEAST_TIMEOUT = 120
 
 
@@ -27,7 +27,7 @@ def expected_seconds(case: Case, device_kind: str, node: Node, sweep: Sweep, *, 
         apu = bool(node.gpu and node.gpu.apu)
         rate = _LINK if hardware.crosses_link(case.allocator, node.xnack_under(case.xnack), apu=apu) else _GPU
     least = workload.passes * size / rate
-    sampling = max(least, min(seconds(sweep.seconds), _MOST_SAMPLES * least / 4))
+    sampling = max(least, min(seconds(sweep.seconds), _USUAL_SAMPLES * least / 4))
     measurements = workload.measurements * forms * (len(sweep.dtypes) if workload.has_dtypes else 1)
     return setup + measurements * (sampling + size / _HOST_WORK)
 
