@@ -4,6 +4,14 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _shared_objects(tmp_path_factory):
+    """Lets all tests and workers share what the HIP test double's compiler makes."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if folder.name.startswith("popen-") else folder
+    os.environ["DOUBLE_CACHE"] = str(folder / "double-cache")
+
+
 @pytest.fixture(scope="session")
 def corpus():
     """The folder of real recorded output, which is not part of the project."""

@@ -1,6 +1,6 @@
 """Builds the kernel programs, each once per test session, and runs them.
 
-A toolchain is "host" (g++), "double" (the HIP test double) or "rocm" (real AMD clang, for gfx90a and gfx942).
+A toolchain is "host" (g++), "double" (the HIP test double), "rocm" (real AMD clang, for gfx90a and gfx942) or "nvcc".
 """
 
 import atexit
@@ -75,6 +75,8 @@ def _configured(model, toolchain, defines):
     """A folder with a copy of the sources, and their build tree."""
     if toolchain == "host":
         settings = [f"CMAKE_CXX_COMPILER={shutil.which('g++') or pytest.skip('no g++')}"]
+    elif toolchain == "nvcc":
+        settings = [f"CMAKE_CUDA_COMPILER={shutil.which('nvcc') or pytest.skip('no nvcc')}", "MEMSWEEP_TARGETS=sm_90"]
     else:
         prefix = double() if toolchain == "double" else real_rocm.prefix()
         targets = ";".join(real_rocm.TARGETS)

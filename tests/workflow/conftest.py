@@ -7,18 +7,15 @@ from support.site import Site, lmod_env, write_rocm_modules
 
 @pytest.fixture(scope="session")
 def double(tmp_path_factory):
-    """The HIP test double's prefix, and the variables that let all tests share its compiled code."""
-    shared = tmp_path_factory.getbasetemp()
-    shared = shared.parent if shared.name.startswith("popen-") else shared
-    return hip_double.install(tmp_path_factory.mktemp("double")), {"DOUBLE_CACHE": str(shared / "double-cache")}
+    """The HIP test double's prefix."""
+    return hip_double.install(tmp_path_factory.mktemp("double"))
 
 
 @pytest.fixture
 def site(tmp_path, double):
     """A working folder with Lmod modules rocm and amdclang, which lead to the test double."""
-    prefix, env = double
-    write_rocm_modules(tmp_path / "modulefiles", prefix)
-    return Site(tmp_path / "work", {**lmod_env(tmp_path / "modulefiles"), **env})
+    write_rocm_modules(tmp_path / "modulefiles", double)
+    return Site(tmp_path / "work", lmod_env(tmp_path / "modulefiles"))
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def checkout(site):
 
 def test_init_plan_and_snakemake_lead_to_a_report_with_no_edit(site, double):
     shutil.rmtree(site.modulefiles)
-    write_rocm_modules(site.modulefiles, double[0], rocm="gpu/ROCm/6.2.4", amdclang=None)
+    write_rocm_modules(site.modulefiles, double, rocm="gpu/ROCm/6.2.4", amdclang=None)
     write_module(site.modulefiles, "gromacs/2025")
     checkout(site)
     site.name = "first-look"
@@ -84,7 +84,7 @@ def test_every_shipped_site_plans_on_a_cluster_with_its_names(site, double):
     for toolchain in (each for file in files for each in yaml.safe_load(file.read_text())["site"]["toolchains"]):
         for name in toolchain["modules"]:
             if name.startswith(("rocm", "amd-mixed")):
-                write_rocm_modules(site.modulefiles, double[0], name if "/" in name else f"{name}/6", None)
+                write_rocm_modules(site.modulefiles, double, name if "/" in name else f"{name}/6", None)
             else:
                 write_module(site.modulefiles, name)
     names = ("batch", "small-g", "gpu", "PPAC_MI300A_SPX", "PPAC_MI300A_CPX")

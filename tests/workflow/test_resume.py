@@ -49,7 +49,7 @@ def test_a_changed_compiler_or_kernel_measures_again_and_keeps_the_old_records_a
     site.campaign()
     first = site.record_files()
 
-    write_rocm_modules(site.modulefiles, double[0], amdclang="amdclang/20")
+    write_rocm_modules(site.modulefiles, double, amdclang="amdclang/20")
     site.campaign()
     second = site.record_files()
     assert (superseded(), len(second)) == (first, 2)

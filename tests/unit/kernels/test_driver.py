@@ -87,3 +87,7 @@ def test_no_gpu_is_an_error_and_no_rate():
     result = run(build("stream"), *SMALL, gpu="none")
     assert (result.exit_code, result.events.measurements) == (1, [])
     assert result.events.error.startswith("No GPU")
+
+
+def test_the_hip_source_builds_with_nvcc():
+    assert b"sm_90" in build("stream", toolchain="nvcc").read_bytes()
