@@ -84,7 +84,8 @@ install_rocm() {
         return 0
     fi
     rm -rf "$rocm" "$runtime"
-    micromamba create -q -y -p "$runtime" -c conda-forge rocm-device-libs=6.4.3 "hip-runtime-amd=$rocm_version"
+    # Not with -q, which hides its errors too.
+    micromamba create -y -p "$runtime" -c conda-forge rocm-device-libs=6.4.3 "hip-runtime-amd=$rocm_version" >/dev/null
     unpack_hip_headers "$scratch/hip"
     mkdir -p "$rocm"/{bin,lib,amdgcn,share/hip,.info}
     cp -r "$scratch/hip/usr/include" "$rocm"
