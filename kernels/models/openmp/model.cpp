@@ -22,25 +22,16 @@ void report_maps(const void* on_host, const void* on_device) {
   if (!std::exchange(reported, true)) fact("maps", on_host == on_device ? "zero-copy" : "copied");
 }
 
-// A kernel is asked, because use_device_ptr gives null where maps are zero-copy.
-void* address_in_kernels(char* mapped) {
-  void* address = nullptr;
-  const Block block = allocate_device(sizeof address);
-  if (!block.device) return nullptr;
-  void** answer = static_cast<void**>(block.device);
-#pragma omp target is_device_ptr(answer) map(alloc : mapped[0 : 1])
-  *answer = mapped;
-  model::copy(&address, answer, sizeof address, Direction::to_host);
-  block.release();
-  return address;
-}
-
 Block allocate_mapped(size_t bytes) {
   const Block pageable = host::allocate_system(bytes);
   char* memory = static_cast<char*>(pageable.host);
   if (!memory) return {};
+  void* on_device = nullptr;
 #pragma omp target enter data map(alloc : memory[0 : bytes])
-  void* on_device = address_in_kernels(memory);
+#pragma omp target data use_device_ptr(memory)
+  on_device = memory;
+  // A zero-copy map may make no entry in the runtime's table, and then use_device_ptr gives null.
+  if (!on_device) on_device = memory;
   report_maps(memory, on_device);
   return {on_device, memory, bytes, [pageable] {
             [[maybe_unused]] char* mapped = static_cast<char*>(pageable.host);
