@@ -67,8 +67,7 @@ def print_grid(console: Console, grid: Grid, text_columns: int = 1) -> None:
     for place, name in enumerate(["", *grid.columns]):
         table.add_column(plain(name), justify="left" if place < text_columns else "right", overflow="fold")
     for line in grid.lines:
-        if set(line[1:]) - {""} != {"skipped"}:  # These are listed below, with their reasons.
-            table.add_row(*map(plain, line))
+        table.add_row(*map(plain, line))
     console.print(table, "")
 
 
@@ -76,7 +75,9 @@ def _print_site(console: Console, site: SiteSummary) -> None:
     console.rule(plain(": ".join(filter(None, [site.name, site.hardware])), "bold"), align="left")
     console.print(plain(f"Cases: {', '.join(f'{count:,} {status}' for status, count in site.cases.items())}\n"))
     for grid in site.grids:
-        print_grid(console, grid)
+        # Skipped cases are listed below, with their reasons.
+        lines = [line for line in grid.lines if set(line[1:]) - {""} != {"skipped"}]
+        print_grid(console, grid.model_copy(update={"lines": lines}))
     for advice in site.advice:
         _print_advice(console, advice)
 
