@@ -53,6 +53,9 @@ class Site:
         self.env = {**inherited, "COLUMNS": "200", **dict(env)}
         self.env["PATH"] = f"{Path(sys.executable).parent}:{self.env['PATH']}"
 
+    def reach(self, cluster):
+        self.env |= {**cluster.env, "PATH": f"{cluster.folder / 'bin'}:{self.env['PATH']}"}
+
     def like_a_checkout(self):
         for name in ("Snakefile", "workflow", "slurm", "profiles", "config"):
             (self.folder / name).symlink_to(ROOT / name)

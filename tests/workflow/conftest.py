@@ -22,5 +22,5 @@ def site(tmp_path, double):
 def cluster(site):
     """Slurm with partitions cpu (the default), mi200 and mi300a, which `site` then reaches."""
     with Cluster() as running:
-        site.env |= {**running.env, "PATH": f"{running.folder / 'bin'}:{site.env['PATH']}"}
+        site.reach(running)
         yield running

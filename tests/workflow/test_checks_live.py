@@ -185,7 +185,7 @@ def test_each_fault_fails_its_own_check_and_is_named(site, clock):
     sweep = {"allocators": ["device", "pinned"]}
     site.configure(partitions, modules=("rocm", "amdclang", "node"), sweep=sweep, site=settings)
     with Cluster([*nodes, Node("away", "mi200", "MI210", gres=1)]) as cluster:
-        site.env |= {**cluster.env, "PATH": f"{cluster.folder / 'bin'}:{site.env['PATH']}"}
+        site.reach(cluster)
         cluster.ask("scontrol", "update", "NodeName=away", "State=DRAIN", "Reason=new fan")
         options = ("--configfile", "site.yaml", "--distribute=avail", "-n", "Correctness|Bandwidth")
         output = site.run("memsweep", "check", *options, status=1)

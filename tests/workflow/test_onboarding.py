@@ -10,10 +10,6 @@ from support.cluster import Cluster, Node
 from support.site import SLURM, SMALL, write_module, write_rocm_modules
 
 
-def reach(site, cluster):
-    site.env |= {**cluster.env, "PATH": f"{cluster.folder / 'bin'}:{site.env['PATH']}"}
-
-
 def checkout(site):
     site.like_a_checkout()
     (site.folder / "config").unlink()
@@ -27,7 +23,7 @@ def test_init_plan_and_snakemake_lead_to_a_report_with_no_edit(site, double):
     checkout(site)
     site.name = "first-look"
     with Cluster((Node("n1", "batch"), Node("n2", "accel_q", "MI250X", gres=2))) as cluster:
-        reach(site, cluster)
+        site.reach(cluster)
         site.run("memsweep", "init")
         text = (site.folder / "config" / "site.yaml").read_text()
         assert len(text.splitlines()) <= 20
@@ -90,7 +86,7 @@ def test_every_shipped_site_plans_on_a_cluster_with_its_names(site, double):
     names = ("batch", "small-g", "gpu", "PPAC_MI300A_SPX", "PPAC_MI300A_CPX")
     nodes = [Node(f"n{index}", name, gres=2, features="MI250,MI300,apu", cpus=64) for index, name in enumerate(names)]
     with Cluster(nodes) as cluster:
-        reach(site, cluster)
+        site.reach(cluster)
         for file in files:
             plan = json.loads(site.run("memsweep", "plan", "--json", "--configfile", file))
             assert plan["problems"] == []
